@@ -1,0 +1,72 @@
+"""The one report builder: sections of text, tables and figures in a single offline page."""
+
+import base64
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+
+@dataclass(frozen=True)
+class Table:
+    """Floats show three decimals, and None a dash. Format a cell yourself for anything else."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A figure, saved as `name`.png and, if `vector`, as `name`.pdf too."""
+
+    name: str
+    figure: Figure
+    caption: str
+    vector: bool = False
+
+    @cached_property
+    def png(self) -> bytes:
+        return self.render("png")
+
+    def render(self, format: str) -> bytes:
+        buffer = io.BytesIO()
+        self.figure.savefig(buffer, format=format, dpi=150)
+        return buffer.getvalue()
+
+
+@dataclass(frozen=True)
+class Section:
+    """A heading and what follows it. Strings are paragraphs of plain text."""
+
+    title: str
+    content: Sequence[str | Table | Picture]
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    sections: Sequence[Section]
+
+    def html(self) -> str:
+        """The page, with its figures embedded and all text escaped."""
+        templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("analysis", "."), autoescape=True
+        )
+        templates.filters["base64"] = lambda content: base64.b64encode(content).decode()
+        templates.tests["table"] = lambda item: isinstance(item, Table)
+        return templates.get_template("report.html.jinja").render(report=self)
+
+    def figure_files(self) -> dict[str, bytes]:
+        """The content of each figure file, by file name."""
+        pictures = list(self._pictures())
+        bitmaps = {f"{picture.name}.png": picture.png for picture in pictures}
+        return bitmaps | {f"{p.name}.pdf": p.render("pdf") for p in pictures if p.vector}
+
+    def _pictures(self) -> Iterator[Picture]:
+        for section in self.sections:
+            yield from (item for item in section.content if isinstance(item, Picture))

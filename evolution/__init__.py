@@ -1,0 +1,1 @@
+"""The evolutionary search for STDP-H parameters, and the commands built on it."""

@@ -1,0 +1,1 @@
+"""The ways to run a Brian2 network."""

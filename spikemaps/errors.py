@@ -1,0 +1,9 @@
+"""Errors that users can correct."""
+
+from stimuli.errors import InputError
+
+__all__ = ["InputError", "UnsupportedModel"]
+
+
+class UnsupportedModel(InputError):
+    """A Brian2 construct that the chosen back end cannot run exactly."""
