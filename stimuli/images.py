@@ -1,0 +1,82 @@
+"""Natural images to learn from: the user's own, or photographs that come with our libraries."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+
+from stimuli.errors import InputError
+from stimuli.readers.arrays import ARRAY_SUFFIXES
+from stimuli.readers.files import MAX_VALUES, first_kind_in
+from stimuli.readers.images import PICTURE_SUFFIXES, read_images
+
+PHOTOGRAPHS = {
+    "skimage/data/astronaut.png": "NASA, public domain",
+    "skimage/data/brick.png": "CC0Textures, CC0",
+    "skimage/data/camera.png": "Lav Varshney, CC0",
+    "skimage/data/chelsea.png": "Stefan van der Walt, CC0",
+    "skimage/data/coffee.png": "Rachel Michetti, CC0",
+    "skimage/data/grass.png": "linolafett, CC0",
+    "skimage/data/gravel.png": "CC0Textures, CC0",
+    "skimage/data/rocket.jpg": "SpaceX, public domain",
+    "sklearn/datasets/images/china.jpg": "danielbuechele, CC BY 2.0",
+    "sklearn/datasets/images/flower.jpg": "vultilion, CC BY 2.0",
+}
+"""The default images, as files of scikit-image and scikit-learn, with their credits."""
+
+
+def natural_images(source: Path | str | None = None) -> list[np.ndarray]:
+    """Load a set of images as luminance from 0 to 1.
+
+    Parameters
+    ----------
+    source
+        An image, a stack such as ``IMAGES.mat`` or a multi-page TIFF, or a folder of either.
+        By default, the ten `PHOTOGRAPHS`, which need no download.
+
+    Returns
+    -------
+    list of ndarray, each of shape (rows, columns)
+        Float64, upright, in the order of the file names; sizes may differ. Each image is divided
+        by its maximum. One with negative values, such as a whitened one, is first shifted to
+        start at 0.
+    """
+    if source is None:
+        files = [_installed(name) for name in PHOTOGRAPHS]
+    elif Path(source).is_dir():
+        files = first_kind_in(Path(source), PICTURE_SUFFIXES, ARRAY_SUFFIXES)
+    else:
+        files = [Path(source)]
+
+    images: list[np.ndarray] = []
+    pixels = 0
+    for file in files:
+        for image in read_images(file):
+            pixels += image.size
+            if pixels > MAX_VALUES:
+                raise InputError(
+                    f"{source} passes the limit of {MAX_VALUES:,} pixels after {len(images)}"
+                    " images. Use fewer or smaller ones."
+                )
+            images.append(_from_0_to_1(file, image))
+    return images
+
+
+def _from_0_to_1(file: Path, image: np.ndarray) -> np.ndarray:
+    if not np.isfinite(image).all():
+        raise InputError(f"{file} has pixels that are NaN or infinite. Fill or crop them.")
+    image -= min(image.min(), 0)
+    image /= image.max() or 1
+    return image
+
+
+def _installed(name: str) -> Path:
+    """Find a library's file without importing the library, which takes a second."""
+    package, _, inside = name.partition("/")
+    spec = find_spec(package)
+    if spec is None or spec.origin is None:
+        raise InputError(
+            f"The default photographs come with {package}, which is missing. Run"
+            " `pip install scikit-image scikit-learn`, or name your own images."
+        )
+    return Path(spec.origin).parent / inside

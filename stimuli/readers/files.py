@@ -1,0 +1,80 @@
+"""What all readers share: size limits, folder listings and errors that name the file."""
+
+import math
+import re
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from stimuli.errors import InputError
+
+MAX_VALUES = 500_000_000
+"""The most numbers that one file, or one folder of images, may hold."""
+
+
+@contextmanager
+def reading(path: Path | str, suffixes: Collection[str]) -> Iterator[Path]:
+    """Check that `path` is a file of a known type, and blame it for what a decoder raises."""
+    path = Path(path)
+    try:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. Check the path.")
+        if path.is_dir():
+            raise InputError(f"{path} is a folder. Name one of its files.")
+        if path.suffix.lower() not in suffixes:
+            raise InputError(f"{path} is of a type not read here. Use {_listed(suffixes)}.")
+        if not path.stat().st_size:
+            raise InputError(f"{path} is empty. Save or copy it again.")
+        yield path
+    except InputError:
+        raise
+    except PermissionError:
+        raise InputError(f"Cannot read {path}: permission denied. Make it readable.") from None
+    except Exception as error:  # decoders share no narrower base class
+        raise InputError(
+            f"Cannot read {path}: {str(error).rstrip('.') or type(error).__name__}. The file is"
+            f" truncated, damaged or not really {path.suffix}. Save or copy it again."
+        ) from error
+
+
+def check_size(path: Path, shape: Sequence[int], limit: int = MAX_VALUES) -> None:
+    """Refuse an array of `shape` before memory is set aside for it."""
+    if math.prod(map(int, shape)) > limit:
+        raise InputError(
+            f"{path} claims {' × '.join(f'{side:,}' for side in shape)} values, and the limit is"
+            f" {limit:,}. If the file is sound, use a part of it or a lower resolution."
+        )
+
+
+def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
+    """The visible files of these types in `folder`, with ``frame2`` before ``frame10``."""
+    try:
+        files = [
+            path
+            for path in folder.iterdir()
+            if path.suffix.lower() in suffixes and not path.name.startswith(".") and path.is_file()
+        ]
+    except OSError as error:
+        raise InputError(f"Cannot list {folder}: {error.strerror}. Make it readable.") from None
+    return sorted(files, key=_natural_order)
+
+
+def first_kind_in(folder: Path, *kinds: Collection[str]) -> list[Path]:
+    """The files of the first of `kinds` that `folder` has. Any others count as stray files."""
+    for suffixes in kinds:
+        if files := files_in(folder, suffixes):
+            return files
+    raise InputError(
+        f"{folder} holds no {_listed([suffix for kind in kinds for suffix in kind])} file."
+        " Name the folder that holds the files themselves; subfolders are not searched."
+    )
+
+
+def _natural_order(path: Path) -> tuple[list[int | str], str]:
+    parts = re.split(r"([0-9]+)", path.name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], path.name
+
+
+def _listed(suffixes: Collection[str]) -> str:
+    *most, last = suffixes
+    return f"{', '.join(most)} or {last}" if most else last

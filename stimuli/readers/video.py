@@ -1,0 +1,60 @@
+"""Video as luminance frames, decoded by PyAV."""
+
+from pathlib import Path
+
+import numpy as np
+
+from stimuli.errors import InputError
+from stimuli.readers.files import check_size, reading
+
+VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".y4m", ".gif")
+
+
+def read_video(path: Path | str, *, max_frames: int | None = None) -> np.ndarray:
+    """Read a video as upright luminance. Needs the ``video`` extra.
+
+    Parameters
+    ----------
+    path
+        An MP4, MOV, AVI, MKV, WebM, MPEG, Y4M or GIF file.
+    max_frames
+        Stop after this many frames. By default, read them all.
+
+    Returns
+    -------
+    ndarray, shape (frames, rows, columns)
+        Float32, from 0 for black to 1 for white.
+    """
+    try:
+        import av
+    except ImportError:
+        raise InputError(
+            f"Reading {path} needs the video extra. Run `pip install av`, or install spikemaps"
+            " again with `pip install '.[video]'`."
+        ) from None
+    if max_frames is not None and max_frames < 1:
+        raise InputError(f"max_frames is {max_frames}. Use 1 or more.")
+
+    frames: list[np.ndarray] = []
+    with (
+        reading(path, VIDEO_SUFFIXES) as path,
+        path.open("rb") as file,
+        av.open(file, "r") as video,
+    ):
+        if not video.streams.video:
+            raise InputError(f"{path} has no video track. Name a file with pictures.")
+        stream = video.streams.video[0]
+        size = (stream.codec_context.height, stream.codec_context.width)
+        check_size(path, (min(stream.frames, max_frames or stream.frames), *size))
+        deep = max(part.bits for part in stream.format.components) > 8 if stream.format else False
+        for frame in video.decode(stream):
+            check_size(path, (len(frames) + 1, *size))
+            grey = frame.to_ndarray(
+                format="gray16le" if deep else "gray", height=size[0], width=size[1]
+            )
+            frames.append(np.rot90(grey, round(frame.rotation / 90)))
+            if len(frames) == max_frames:
+                break
+        if not frames:
+            raise InputError(f"{path} has no frames. Save or copy it again.")
+        return np.divide(frames, np.iinfo(frames[0].dtype).max, dtype=np.float32)
