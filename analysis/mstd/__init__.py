@@ -1,0 +1,1 @@
+"""Scores, baselines and the electrophysiologist's tests for models of area MSTd."""

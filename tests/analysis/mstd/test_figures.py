@@ -1,0 +1,34 @@
+import io
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from analysis.mstd.figures import basis_figure, fitness_figure, reconstruction_figure
+from stimuli.flow import motion_field
+from stimuli.mt import MTCode
+
+CODE = MTCode()
+MT = CODE.encode(motion_field([(0, 0, 1), (1, 0, 0), (0, 0, 0)], depth=4))
+
+
+def test_expansion_is_drawn_pointing_outward():
+    [arrows] = basis_figure(MT[:1].T, CODE).axes[0].collections
+    outward = (arrows.X - 7) + 1j * (arrows.Y - 7)
+    assert len(outward) == 24
+    assert_allclose(np.angle((arrows.U + 1j * arrows.V) / outward), 0, atol=0.01)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("code", [CODE, None])
+def test_silent_patterns_and_unknown_codes_can_be_drawn(code):
+    for figure in (basis_figure(0 * MT.T, code), reconstruction_figure(MT, 0 * MT, code)):
+        figure.savefig(io.BytesIO(), dpi=30)
+        assert np.isfinite(figure.axes[0].images[0].get_array()).all()
+
+
+def test_failed_individuals_are_counted_and_left_out_of_the_curves():
+    figure = fitness_figure(np.array([[np.nan] * 3, [0.1, np.nan, 0.5]]))
+    everyone, best, median = figure.axes[0].lines
+    assert "4 failed" in everyone.get_label()
+    assert (best.get_ydata()[1], median.get_ydata()[1]) == (0.5, 0.3)
