@@ -4,13 +4,29 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from stimuli.readers.flow import read_flow, read_flows
     from stimuli.readers.images import read_image
+    from stimuli.readers.maps import read_orientation_map
+    from stimuli.readers.tables import read_responses, read_table
     from stimuli.readers.video import read_video
 
-__all__ = ["read_image", "read_video"]
+__all__ = [
+    "read_flow",
+    "read_flows",
+    "read_image",
+    "read_orientation_map",
+    "read_responses",
+    "read_table",
+    "read_video",
+]
 
 _READER_MODULES = {
+    "read_flow": "flow",
+    "read_flows": "flow",
     "read_image": "images",
+    "read_orientation_map": "maps",
+    "read_responses": "tables",
+    "read_table": "tables",
     "read_video": "video",
 }
 

@@ -19,8 +19,8 @@ _NUMERIC_KINDS = "biufc"
 def read_arrays(path: Path | str) -> dict[str, np.ndarray]:
     """Every numeric array of a .npy, .npz or .mat file, by name.
 
-    The fields of a MATLAB struct are named ``struct.field``, and a cell array of equal
-    matrices is stacked along a new last axis.
+    The fields of a MATLAB struct are named ``struct.field``. A cell array of equal matrices
+    is stacked along a new last axis; other cells are named ``cell{1}``, ``cell{2}`` and so on.
     """
     with reading(path, ARRAY_SUFFIXES) as path:
         match path.suffix.lower():
@@ -62,11 +62,12 @@ def choose_array(
     return next(iter(fitting.values()))
 
 
-def stack_first(path: Path, stack: np.ndarray) -> np.ndarray:
+def stack_first(path: Path, stack: np.ndarray, remedy: str) -> np.ndarray:
     """A 3-D stack as (images, rows, columns).
 
     MATLAB counts images along the last axis and NumPy along the first. A file keeps to its own
-    convention, unless that would cut it into narrow strips.
+    convention, unless that would cut it into narrow strips. `remedy` ends the error for a doubtful
+    shape.
     """
     usual, other = stack, np.moveaxis(stack, -1, 0)
     if path.suffix.lower() == ".mat":
@@ -77,7 +78,7 @@ def stack_first(path: Path, stack: np.ndarray) -> np.ndarray:
     if usual_aspect > other_aspect == 1:
         raise InputError(
             f"{path} has shape {stack.shape}, which could be {len(usual)} images or {len(other)}"
-            " square ones. Save the stack as a multi-page TIFF."
+            f" square ones. {remedy}"
         )
     return usual
 
@@ -124,9 +125,12 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, np.ndarray]]:
         for field, inner in sorted(value.items()):
             yield from _leaves(f"{name}.{field}", inner)
     elif isinstance(value, list):
-        cells = [array for cell in value for _, array in _leaves(name, cell)]
-        if len({cell.shape for cell in cells}) == 1:
-            yield name, np.stack(cells, axis=-1)
+        cells = {f"{name}{{{number}}}": cell for number, cell in enumerate(value, start=1)}
+        arrays = dict(leaf for label, cell in cells.items() for leaf in _leaves(label, cell))
+        if arrays.keys() == cells.keys() and len({a.shape for a in arrays.values()}) == 1:
+            yield name, np.stack(list(arrays.values()), axis=-1)
+        else:
+            yield from arrays.items()
     else:
         array = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
         if array.dtype.kind in _NUMERIC_KINDS and array.size:

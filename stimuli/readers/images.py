@@ -52,6 +52,11 @@ def read_image(path: Path | str, *, variable: str | None = None) -> np.ndarray:
 
 def read_images(path: Path | str, *, variable: str | None = None) -> Iterator[np.ndarray]:
     """Yield each image of a file, as `read_image` would return it."""
+    return map(luminance, read_pixels(path, variable=variable))
+
+
+def read_pixels(path: Path | str, *, variable: str | None = None) -> Iterator[np.ndarray]:
+    """Yield each image of a file upright, in its own type, with any channels last."""
     with reading(path, PICTURE_SUFFIXES + ARRAY_SUFFIXES) as path:
         suffix = path.suffix.lower()
         if suffix in ARRAY_SUFFIXES:
@@ -62,7 +67,7 @@ def read_images(path: Path | str, *, variable: str | None = None) -> Iterator[np
             images = _van_hateren_images(path)
         else:
             images = _pillow_images(path)
-        yield from map(luminance, images)
+        yield from images
 
 
 def luminance(pixels: np.ndarray) -> np.ndarray:
@@ -155,13 +160,13 @@ def _array_images(path: Path, variable: str | None) -> Iterator[np.ndarray]:
     pixels = choose_array(path, read_arrays(path), wanted, _could_be_images, variable)
     if pixels.ndim == 4:
         yield from pixels if pixels.shape[3] in (1, 3) else np.moveaxis(pixels, -1, 0)
-    elif pixels.ndim == 3 and not is_colour(pixels):
-        yield from stack_first(path, pixels)
+    elif pixels.ndim == 3 and not _is_colour(pixels):
+        yield from stack_first(path, pixels, "Save the stack as a multi-page TIFF.")
     else:
         yield pixels
 
 
-def is_colour(pixels: np.ndarray) -> bool:
+def _is_colour(pixels: np.ndarray) -> bool:
     """Whether a 3-D array is one RGB or RGBA picture rather than a stack."""
     return pixels.shape[2] == 3 or (pixels.shape[2] == 4 and pixels.dtype == np.uint8)
 

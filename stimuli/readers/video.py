@@ -1,12 +1,20 @@
 """Video as luminance frames, decoded by PyAV."""
 
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from stimuli.errors import InputError
 from stimuli.readers.files import check_size, reading
 
+if TYPE_CHECKING:
+    from av import VideoFrame, VideoStream
+    from av.container import InputContainer
+
+_SLACK = 0.5  # seconds by which a whole file may fall short of its header
 VIDEO_SUFFIXES = (".mp4", ".m4v", ".mov", ".avi", ".mkv", ".webm", ".mpg", ".mpeg", ".y4m", ".gif")
 
 
@@ -47,14 +55,29 @@ def read_video(path: Path | str, *, max_frames: int | None = None) -> np.ndarray
         size = (stream.codec_context.height, stream.codec_context.width)
         check_size(path, (min(stream.frames, max_frames or stream.frames), *size))
         deep = max(part.bits for part in stream.format.components) > 8 if stream.format else False
-        for frame in video.decode(stream):
+        for frame in islice(_decode(video, stream), max_frames):
             check_size(path, (len(frames) + 1, *size))
             grey = frame.to_ndarray(
                 format="gray16le" if deep else "gray", height=size[0], width=size[1]
             )
             frames.append(np.rot90(grey, round(frame.rotation / 90)))
-            if len(frames) == max_frames:
-                break
         if not frames:
             raise InputError(f"{path} has no frames. Save or copy it again.")
         return np.divide(frames, np.iinfo(frames[0].dtype).max, dtype=np.float32)
+
+
+def _decode(video: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:
+    """The frames of `stream`. FFmpeg ends a truncated file quietly, so compare the durations."""
+    announced = (video.duration or 0) / 1e6
+    if stream.average_rate and video.format.name == "avi":  # its duration is scaled to fit the file
+        announced = float(stream.frames / stream.average_rate)
+    reached = 0.0
+    for packet in video.demux():
+        if (start := packet.dts if packet.pts is None else packet.pts) is not None:
+            reached = max(
+                reached, float((start + (packet.duration or 0)) * (packet.time_base or 0))
+            )
+        if packet.stream is stream:
+            yield from stream.decode(packet)
+    if reached < announced - _SLACK:
+        raise ValueError(f"it ends after {reached:.1f} of {announced:.1f} s")

@@ -118,3 +118,12 @@ def test_absurd_header_is_refused(tmp_path, side):
     path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     with pytest.raises(InputError, match=r"huge\.png.*limit"):
         read_image(path)
+
+
+@pytest.mark.parametrize("lost", [10, 300, 700])
+def test_truncated_stack_does_not_lose_pages_quietly(tmp_path, lost):
+    first, *rest = [Image.fromarray(GREY)] * 5
+    first.save(path := tmp_path / "stack.tif", save_all=True, append_images=rest)
+    path.write_bytes(path.read_bytes()[: -lost - 16])
+    with pytest.raises(InputError, match="truncated"):
+        list(read_images(path))

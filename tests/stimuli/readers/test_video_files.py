@@ -43,3 +43,13 @@ def test_missing_extra_gives_the_install_command(monkeypatch):
     monkeypatch.setitem(sys.modules, "av", None)
     with pytest.raises(InputError, match="pip install av"):
         read_video("clip.mp4")
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
+def test_truncated_video_is_refused(tmp_path, suffix):
+    noise = np.random.default_rng(0).random((75, 32, 48))
+    path = write_video(tmp_path / f"cut{suffix}", "mpeg4", "yuv420p", noise, movflags="faststart")
+    assert len(read_video(path)) == 75
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
+    with pytest.raises(InputError, match=rf"cut\{suffix}.*truncated"):
+        read_video(path)

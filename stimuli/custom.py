@@ -1,0 +1,196 @@
+"""The user's own stimuli for the MT→MSTd model: optic flow or MT responses, from files."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from stimuli.errors import InputError
+from stimuli.flow import SIDE, X
+from stimuli.readers.arrays import ARRAY_SUFFIXES, read_arrays
+from stimuli.readers.files import check_size, files_in, first_kind_in, reading
+from stimuli.readers.flow import FLOW_SUFFIXES, flows_in, holds_flow, is_kitti, read_flows
+from stimuli.readers.tables import (
+    TEXT_SUFFIXES,
+    UNITS_PER_SPEED,
+    read_responses,
+    responses_in,
+    table_in,
+)
+
+_GRID = X[0]
+_CELL = _GRID[1] - _GRID[0]
+_NARROWEST_VIEW = math.ceil(2 * math.degrees(math.atan(_CELL)))  # reaches three grid points
+_FOLDER_TABLES = (".csv", ".tsv")  # in a folder, .txt files are notes
+
+
+@dataclass(frozen=True, eq=False)
+class CustomStimuli:
+    """What `load_stimuli` found.
+
+    Attributes
+    ----------
+    kind
+        ``"flow"`` or ``"responses"``.
+    values
+        Float32. Flow is (stimuli, 15, 15, 2) in °/s, NaN where unknown. Responses are
+        (stimuli, units) from 0 to 1, with 1800 units for each preferred speed.
+    files
+        The files that were read, in order.
+    """
+
+    kind: Literal["flow", "responses"]
+    values: np.ndarray
+    files: tuple[Path, ...]
+
+
+def load_stimuli(
+    path: Path | str, field_of_view: float | None = None, frame_rate: float | None = None
+) -> CustomStimuli:
+    """Load what ``--stimuli`` names.
+
+    Parameters
+    ----------
+    path
+        A file of optic flow in pixels per frame, a file of MT responses, or a folder of either.
+    field_of_view
+        The camera's horizontal field of view in degrees. Required for flow.
+    frame_rate
+        Frames per second. Required for flow.
+    """
+    path = Path(path)
+    files = _data_files(path) if path.is_dir() else [path]
+    parts: list[CustomStimuli] = []
+    total = 0
+    for file in files:
+        if parts and parts[0].kind == "flow" and file.suffix.lower() in _FOLDER_TABLES:
+            continue  # labels that came with the flow
+        part = _load_file(file, field_of_view, frame_rate)
+        if parts and part.values.shape[1:] != parts[0].values.shape[1:]:
+            raise InputError(
+                f"{file} holds {_described(part)}, but {files[0]} holds {_described(parts[0])}."
+                " Keep one kind in the folder."
+            )
+        check_size(path, [total := total + part.values.size])
+        parts.append(part)
+    return CustomStimuli(
+        parts[0].kind,
+        np.concatenate([part.values for part in parts]),
+        tuple(file for part in parts for file in part.files),
+    )
+
+
+def to_mt_grid(flow: np.ndarray, field_of_view: float, frame_rate: float) -> np.ndarray:
+    """Resample a camera's flow to the 90° × 90° grid of `stimuli.flow`.
+
+    The camera is a pinhole with square pixels, aimed at the centre of the grid. Each grid point
+    takes the mean of the known pixels in its cell, so a wider view is cropped and a narrower one
+    leaves the rim unknown.
+
+    Parameters
+    ----------
+    flow : (..., rows, columns, 2)
+        Rightward and downward, in pixels per frame; NaN where unknown.
+    field_of_view
+        Degrees from the first column to the last.
+    frame_rate
+        Frames per second.
+
+    Returns
+    -------
+    (..., 15, 15, 2), float32 in °/s; NaN where a cell has no known pixel.
+    """
+    if not _NARROWEST_VIEW <= field_of_view < 180:
+        raise InputError(
+            f"--field-of-view is {field_of_view:g}. Give the camera's horizontal angle in degrees:"
+            f" below 180, and at least {_NARROWEST_VIEW} to span three points of the MT grid."
+        )
+    if not 0 < frame_rate < math.inf:
+        raise InputError(f"--frame-rate is {frame_rate:g}. Give frames per second, above 0.")
+    *stack, rows, columns, _ = flow.shape
+    pixel = 2 * math.tan(math.radians(field_of_view / 2)) / (columns - 1)  # in focal lengths
+    down, across = _overlaps(rows, pixel), _overlaps(columns, pixel)
+
+    def pooled(values: np.ndarray) -> np.ndarray:
+        bands = down @ values.reshape(-1, rows, columns * 2)
+        return (across @ bands.reshape(-1, columns, 2)).reshape(*stack, SIDE, SIDE, 2)
+
+    known = np.isfinite(flow)
+    with np.errstate(invalid="ignore"):
+        mean = pooled(np.where(known, flow, 0)) / pooled(known)
+    return (mean * math.degrees(pixel * frame_rate)).astype(np.float32)
+
+
+def _overlaps(pixels: int, pixel: float) -> np.ndarray:
+    """(15, pixels): how much of each pixel's width lies in each cell of the grid."""
+    edges = (np.arange(pixels + 1) - pixels / 2) * pixel
+    centres = _GRID[:, None]
+    shares = np.diff(np.clip(edges, centres - _CELL / 2, centres + _CELL / 2)) / min(pixel, _CELL)
+    return np.where(shares > 1e-6, shares, 0).astype(np.float32)  # rounding makes slivers
+
+
+def _data_files(folder: Path) -> list[Path]:
+    """Flow and arrays, then tables. Other PNGs are taken for frames or previews."""
+    files = [
+        file
+        for file in files_in(folder, FLOW_SUFFIXES)
+        if file.suffix.lower() != ".png" or is_kitti(file)
+    ]
+    # With nothing better, a picture is tried, so that its own error explains the matter.
+    return files + files_in(folder, _FOLDER_TABLES) or first_kind_in(
+        folder, FLOW_SUFFIXES, _FOLDER_TABLES
+    )
+
+
+def _load_file(file: Path, field_of_view: float | None, frame_rate: float | None) -> CustomStimuli:
+    with reading(file, FLOW_SUFFIXES + TEXT_SUFFIXES):
+        suffix = file.suffix.lower()
+    if suffix in TEXT_SUFFIXES:
+        return _from_responses(file, read_responses(file))
+    if suffix not in ARRAY_SUFFIXES:
+        return _from_flow(file, read_flows(file), field_of_view, frame_rate)
+    arrays = read_arrays(file)
+    if holds_flow(arrays) or all(array.ndim != 2 for array in arrays.values()):
+        return _from_flow(file, flows_in(file, arrays), field_of_view, frame_rate)
+    return _from_responses(file, responses_in(file, table_in(file, arrays)))
+
+
+def _from_flow(
+    file: Path, fields: np.ndarray, field_of_view: float | None, frame_rate: float | None
+) -> CustomStimuli:
+    if field_of_view is None or frame_rate is None:
+        raise InputError(
+            f"{file} holds optic flow in pixels per frame, and MT is tuned to °/s. Give both the"
+            " camera's horizontal --field-of-view in degrees and its --frame-rate in Hz."
+        )
+    if fields.shape[2] < 2:
+        raise InputError(f"{file} is one pixel wide. Give flow of at least two columns.")
+    flow = to_mt_grid(fields, field_of_view, frame_rate)
+    if (unknown := np.isnan(flow).all(axis=(1, 2, 3))).any():
+        raise InputError(
+            f"Field {unknown.argmax() + 1} of {file} has no known flow within the central"
+            " 90° × 90°. Remove it, or check --field-of-view."
+        )
+    return CustomStimuli("flow", flow, (file,))
+
+
+def _from_responses(file: Path, responses: np.ndarray) -> CustomStimuli:
+    if responses.shape[1] % UNITS_PER_SPEED:
+        raise InputError(
+            f"{file} has {responses.shape[1]} units and {len(responses)} stimuli, or the reverse."
+            f" MT responses need {UNITS_PER_SPEED} units (15 × 15 pixels, 8 directions) for each"
+            " preferred speed. Check that the file is whole and has no extra rows or columns."
+        )
+    lowest, highest = responses.min(), responses.max()
+    if lowest < 0 or highest > 1 + 1e-6:
+        raise InputError(
+            f"{file} has responses from {lowest:g} to {highest:g}. Scale them to run from 0 to 1,"
+            " as fractions of MT's peak rate."
+        )
+    return CustomStimuli("responses", responses.astype(np.float32, order="C"), (file,))
+
+
+def _described(stimuli: CustomStimuli) -> str:
+    return "flow" if stimuli.kind == "flow" else f"responses of {stimuli.values.shape[1]} units"

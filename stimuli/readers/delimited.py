@@ -1,0 +1,174 @@
+"""The numbers in a CSV or TSV file, as people and spreadsheets save it."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stimuli.errors import InputError
+
+MAX_BYTES = 1_000_000_000
+_DELIMITERS = "\t;|, "  # a tie goes to the earlier one
+_COMMENT = re.compile(r"#(\s|#|$)")
+_MISSING = re.compile(r"|NA|N/A|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_DECIMAL_COMMA = re.compile(r"(?<!\d)0,\d|\d{4},\d|\d,(\d{1,2}|\d{4,})(?!\d)|,\d+[eE]")
+
+
+@dataclass(frozen=True)
+class _Row:
+    line: int
+    values: np.ndarray  # NaN for every cell without a number
+    words: dict[int, str]  # by column
+    blanks: set[int]
+    spelling: str  # of the numbers alone
+
+    @property
+    def count(self) -> int:
+        """How many cells are neither words nor blank."""
+        return len(self.values) - len(self.words) - len(self.blanks)
+
+
+def read_delimited(path: Path, allow_missing: bool) -> np.ndarray:
+    """The block of numbers (rows, columns), without its titles, labels and empty margins."""
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise InputError(f"{path} has {size:,} bytes, and the limit is {MAX_BYTES:,}. Use .npy.")
+    text = path.read_text(encoding="utf-8-sig", errors="replace")
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text. Save it as “CSV UTF-8”.")
+    lines = {
+        number: line
+        for number, line in enumerate(text.split("\n"), start=1)
+        if line.strip() and not _COMMENT.match(line)
+    }
+    delimiter = _delimiter(list(lines.values()))
+    rows = [_parse(line, delimiter, number) for number, line in lines.items()]
+    header, rows = _header_and_data(path, [row for row in rows if row.count or row.words])
+    columns = _data_columns(header, rows)
+    _check_decimal_marks(path, rows)
+    for row in rows:
+        _check_row(path, row, columns, allow_missing)
+    return np.stack([row.values[columns] for row in rows])
+
+
+def is_numbering(values: np.ndarray) -> bool:
+    """Whether `values` run 0, 1, 2… or 1, 2, 3…"""
+    return len(values) > 1 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
+
+
+def _delimiter(lines: Sequence[str]) -> str:
+    """The one that finds the most numbers in a few lines from all over the file."""
+    sample = [line[:1000] for line in lines[:: -(len(lines) // 8 + 1)]]
+
+    def numbers_found(delimiter: str) -> int:
+        rows = (_parse(line, delimiter) for line in sample)
+        return sum(row.count for row in rows if row.count >= len(row.words))
+
+    return max(_DELIMITERS, key=numbers_found)
+
+
+def _parse(line: str, delimiter: str, number: int = 0) -> _Row:
+    if delimiter == " ":
+        line = line.strip()
+    if '"' in line or delimiter == " ":
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        spelling = "\t".join(cell.replace("\t", " ") for cell in cells)
+    else:
+        spelling = line if delimiter == "\t" else line.replace("\t", " ").replace(delimiter, "\t")
+    cells = spelling.replace(",", ".").replace("−", "-").split("\t")
+    try:
+        return _Row(number, np.array(cells, dtype=float), {}, set(), spelling)
+    except ValueError:
+        pass
+
+    typed = spelling.split("\t")
+    values, words, blanks = np.full(len(cells), np.nan), {}, set()
+    for column, cell in enumerate(cells):
+        try:
+            values[column] = float(cell)
+        except ValueError:
+            if not cell.strip():
+                blanks.add(column)
+            elif not _MISSING.fullmatch(cell.strip()):
+                words[column], typed[column] = typed[column].strip(), ""
+    return _Row(number, values, words, blanks, "\t".join(typed))
+
+
+def _header_and_data(path: Path, rows: list[_Row]) -> tuple[_Row | None, list[_Row]]:
+    """Titles and footnotes have words, and fewer than half the numbers of a full row."""
+    full = max((row.count for row in rows), default=0)
+    if not full:
+        raise InputError(f"{path} holds no numbers. Expected a table of numbers, as CSV or TSV.")
+    data = [index for index, row in enumerate(rows) if not row.words or 2 * row.count >= full]
+    first, last = data[0], data[-1]
+    if first < last and _numbers_the_columns(path, rows[first], rows[first + 1]):
+        first += 1
+    return rows[first - 1] if first else None, rows[first : last + 1]
+
+
+def _numbers_the_columns(path: Path, row: _Row, below: _Row) -> bool:
+    """Whether `row` is a header of column numbers, which pandas writes by default."""
+    if not is_numbering(row.values[~np.isnan(row.values)]) or re.search("[.,]", row.spelling):
+        return False
+    if row.blanks - below.blanks == {0}:
+        return True
+    if not re.search("[.,]", below.spelling):
+        return False
+    if 3 <= row.count < 8 and row.values[0] == 0:
+        raise InputError(
+            f"Line {row.line} of {path} counts 0, 1, 2…, so it could be a header or data. Delete"
+            " it if it is a header; otherwise write its 0 as 0.0."
+        )
+    return row.count >= 8
+
+
+def _data_columns(header: _Row | None, rows: list[_Row]) -> np.ndarray:
+    """All columns but the empty ones and the labels on the left."""
+    filled = np.zeros((len(rows), max(len(row.values) for row in rows)), dtype=bool)
+    for cells, row in zip(filled, rows, strict=True):
+        cells[: len(row.values)] = True
+        cells[list(row.blanks)] = False
+    columns = np.flatnonzero(filled.any(axis=0))
+    if header and len(columns) > 1 and len(header.values) > columns[-1]:
+        unnamed = header.blanks.intersection(columns)
+        if unnamed == {columns[0]}:  # the index of a data frame
+            columns = columns[1:]
+    while len(columns) > 1 and all(columns[0] in row.words for row in rows):
+        columns = columns[1:]
+    return columns
+
+
+def _check_decimal_marks(path: Path, rows: list[_Row]) -> None:
+    with_commas = [row for row in rows if "," in row.spelling]
+    if not with_commas:
+        return
+    mixed = any("." in row.spelling for row in rows)
+    if mixed or not any(_DECIMAL_COMMA.search(row.spelling) for row in with_commas):
+        row = with_commas[0]
+        cell = next(cell for cell in row.spelling.split("\t") if "," in cell)
+        raise InputError(
+            f"Line {row.line} of {path} has {cell.strip()!r}, where the comma could mark decimals"
+            " or thousands. Save the file with decimal points and no thousands separators."
+        )
+
+
+def _check_row(path: Path, row: _Row, columns: np.ndarray, allow_missing: bool) -> None:
+    for column, word in row.words.items():
+        if column >= columns[0]:
+            raise InputError(
+                f"Line {row.line} of {path} has {word[:40]!r} in column {column + 1}. Make it a"
+                " plain number, or delete the line."
+            )
+    if len(row.values) <= columns[-1]:
+        raise InputError(
+            f"Line {row.line} of {path} stops after column {len(row.values)}, and others reach"
+            f" column {columns[-1] + 1}. Give all lines the same length or, if the file is"
+            " truncated, copy it again."
+        )
+    if not allow_missing and (gaps := columns[~np.isfinite(row.values[columns])]).size:
+        raise InputError(
+            f"Line {row.line} of {path} has no finite number in column {gaps[0] + 1}. Fill the"
+            " cell, or delete the line."
+        )

@@ -1,0 +1,196 @@
+"""Measured orientation maps: angles, complex fields or single-condition stacks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from stimuli.errors import InputError
+from stimuli.readers.arrays import ARRAY_SUFFIXES, choose_array, read_arrays
+from stimuli.readers.files import check_size, first_kind_in, reading
+from stimuli.readers.images import TIFF_SUFFIXES, read_pixels
+from stimuli.readers.tables import TEXT_SUFFIXES, read_table
+
+_PICTURE_SUFFIXES = (*TIFF_SUFFIXES, ".png")
+_MASK_NAMES = ("mask", "roi")
+
+
+@dataclass(frozen=True, eq=False)
+class OrientationMap:
+    """A measured map. Each array is (rows, columns), laid out as in the file.
+
+    Attributes
+    ----------
+    preference
+        Radians from 0 to π; NaN outside the mask.
+    selectivity
+        NaN outside the mask, or None if the file has only angles.
+    mask
+        True where the map is known.
+    """
+
+    preference: np.ndarray
+    selectivity: np.ndarray | None
+    mask: np.ndarray
+
+
+def read_orientation_map(
+    path: Path | str,
+    *,
+    orientations: Sequence[float] | None = None,
+    period: float | None = None,
+    mask: Path | str | np.ndarray | None = None,
+    variable: str | None = None,
+) -> OrientationMap:
+    """Read a map of orientation preference.
+
+    Parameters
+    ----------
+    path
+        A .mat, .npy, .npz, TIFF, PNG or CSV file of angles θ, of a complex field ``r·exp(2iθ)``
+        or of single-condition responses; or a folder with one such response per file.
+    orientations
+        For single conditions, the orientation of each in degrees. Selectivity is then
+        ``|Σ R·exp(2iθ)| / Σ|R|``.
+    period
+        For angles, the number that stands for 180°. Needed unless they plainly span 180 or π.
+    mask
+        A file or an array that is nonzero over the cortex. By default, the file's own variable
+        ``mask`` or ``roi``, if any. NaN is always masked.
+    variable
+        Which array to read, where the file has several.
+    """
+    path = Path(path)
+    named = _read_folder(path, mask) if path.is_dir() else _read_file(path)
+    extras = {
+        role: named.pop(name)
+        for name in list(named)
+        if (role := name.rpartition(".")[2].lower()) in (*_MASK_NAMES, "selectivity")
+        and name != variable
+        and len(named) > 1
+    }
+    data = choose_array(
+        path, named, "a 2-D map or a 3-D stack", lambda a: a.ndim in (2, 3), variable
+    )
+
+    selectivity = extras.get("selectivity")
+    if data.ndim == 3 or orientations is not None:
+        data = _vector_sum(path, data, orientations)
+    if np.iscomplexobj(data):
+        selectivity = np.abs(data)
+        data, period = np.where(data == 0, np.nan, np.angle(data)), 2 * np.pi
+
+    if isinstance(mask, Path | str):
+        mask = choose_array(Path(mask), _read_file(Path(mask)), "a 2-D mask", lambda a: a.ndim == 2)
+    elif mask is None:
+        mask = next((extras[name] for name in _MASK_NAMES if name in extras), np.ones(data.shape))
+    for name, layer in (("mask", mask), ("selectivity", selectivity)):
+        if layer is not None and np.shape(layer) != data.shape:
+            raise InputError(
+                f"The {name} has shape {np.shape(layer)}, and the map in {path} has {data.shape}."
+                " Give them the same shape."
+            )
+    known = np.isfinite(data) & (np.nan_to_num(mask) != 0)
+    if not known.any():
+        raise InputError(f"{path} has no known pixel inside its mask. Check the data and the mask.")
+
+    angles = np.where(known, data.astype(float), np.nan)
+    if period is None:
+        period = _period(path, angles[known])
+    if not 0 < period < np.inf:
+        raise InputError(f"period is {period}. Give the number that stands for 180°, above 0.")
+    preference = angles / period % 1 * np.pi % np.pi  # the first % can round up to 1
+    if selectivity is not None:
+        selectivity = np.where(known, selectivity, np.nan)
+    return OrientationMap(preference, selectivity, known)
+
+
+def _read_file(path: Path) -> dict[str, np.ndarray]:
+    with reading(path, ARRAY_SUFFIXES + _PICTURE_SUFFIXES + TEXT_SUFFIXES):
+        if path.suffix.lower() in ARRAY_SUFFIXES:
+            return read_arrays(path)
+        if path.suffix.lower() in TEXT_SUFFIXES:
+            return {path.stem: read_table(path, allow_missing=True)}
+        planes = [plane for page in read_pixels(path) for plane in _planes(path, page)]
+        return {path.stem: planes[0] if len(planes) == 1 else _stacked(path, planes)}
+
+
+def _read_folder(folder: Path, mask: object) -> dict[str, np.ndarray]:
+    conditions: list[np.ndarray] = []
+    named = {}
+    for file in first_kind_in(folder, TIFF_SUFFIXES, ARRAY_SUFFIXES, [".png"], [".csv", ".tsv"]):
+        if isinstance(mask, Path | str) and file.resolve() == Path(mask).resolve():
+            continue
+        image = choose_array(file, _read_file(file), "one 2-D response", lambda a: a.ndim == 2)
+        if file.stem.lower() in _MASK_NAMES:
+            named["mask"] = image
+        else:
+            check_size(folder, (len(conditions) + 1, *image.shape))
+            conditions.append(image)
+    return {**named, "conditions": _stacked(folder, conditions)}
+
+
+def _planes(path: Path, pixels: np.ndarray) -> list[np.ndarray]:
+    """The channels of a page, since many writers store three or four conditions as colours."""
+    planes = list(np.moveaxis(np.atleast_3d(pixels), -1, 0))
+    if all(np.array_equal(plane, planes[0], equal_nan=True) for plane in planes[1:3]):
+        return planes[:1]
+    if pixels.dtype == np.uint8:
+        raise InputError(
+            f"{path} is a colour picture. Give the angles or the responses themselves."
+        )
+    return planes
+
+
+def _stacked(path: Path, images: list[np.ndarray]) -> np.ndarray:
+    if len(shapes := {image.shape for image in images}) != 1:
+        raise InputError(f"{path} has images of shapes {sorted(shapes)}. Give them one shape.")
+    return np.stack(images)
+
+
+def _vector_sum(path: Path, stack: np.ndarray, orientations: Sequence[float] | None) -> np.ndarray:
+    """The complex field of single-condition responses, scaled so that its modulus is at most 1."""
+    if orientations is None:
+        raise InputError(
+            f"{path} is a stack of shape {stack.shape}. Give the orientation of each condition in"
+            " degrees, such as orientations=[0, 45, 90, 135]."
+        )
+    count = len(orientations)
+    ends = (-1, 0) if path.suffix.lower() == ".mat" else (0, -1)
+    axis = next((end for end in ends if stack.shape[end] == count), None)
+    if stack.ndim != 3 or axis is None or np.iscomplexobj(stack):
+        raise InputError(
+            f"{path} has shape {stack.shape}, which is not a stack of {count} real images. Give"
+            " one orientation for each condition, and none for a map of angles."
+        )
+    doubled = 2 * np.radians(orientations)
+    design = np.column_stack([np.ones(count), np.cos(doubled), np.sin(doubled)])
+    if (
+        not np.isfinite(design).all()
+        or np.linalg.matrix_rank(design) < 3
+        or np.ptp(doubled) < np.pi / 2
+    ):
+        raise InputError(
+            f"orientations is {list(orientations)}. Give degrees, with at least three different"
+            " orientations over 45° or more."
+        )
+    # A fitted cosine equals the vector sum at even spacing, and stays unbiased at any other.
+    _, cosine, sine = np.linalg.pinv(design) * count / 2
+    responses = np.moveaxis(stack, axis, -1).astype(float)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        field = (responses @ cosine + 1j * (responses @ sine)) / np.abs(responses).sum(axis=-1)
+        return np.where(np.abs(field) < 1e-12, 0, field / np.maximum(np.abs(field), 1))
+
+
+def _period(path: Path, angles: np.ndarray) -> float:
+    """180 or π, if the angles fill most of one such range and no more."""
+    whole = np.array_equal(angles, np.rint(angles))  # 0, 1, 2, 3 are labels, not radians
+    for period in (180,) if whole else (180, np.pi):
+        if 0.74 < np.ptp(angles) / period < 1.001 and np.abs(angles).max() < 1.001 * period:
+            return period
+    raise InputError(
+        f"{path} has angles from {angles.min():g} to {angles.max():g}, which leaves their unit"
+        " unclear. Give `period`, the number that stands for 180°: 180 for degrees, π for radians,"
+        " 1 for fractions, 256 for bytes."
+    )
