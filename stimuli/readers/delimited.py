@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,8 +13,11 @@ from stimuli.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier one
+_LONG_LINE = 200  # characters from which NumPy parses a line faster than Python
+_SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|sd|std|sem", re.IGNORECASE)
 _COMMENT = re.compile(r"#(\s|#|$)")
 _MISSING = re.compile(r"|NA|N/A|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
+_FORMATTED = re.compile(r"[-+−]?(\d{1,3}([.,\s']\d{3})+([.,]\d+)?|[\d.,]+\s?%)")
 _DECIMAL_COMMA = re.compile(r"(?<!\d)0,\d|\d{4},\d|\d,(\d{1,2}|\d{4,})(?!\d)|,\d+[eE]")
 
 
@@ -29,6 +33,11 @@ class _Row:
     def count(self) -> int:
         """How many cells are neither words nor blank."""
         return len(self.values) - len(self.words) - len(self.blanks)
+
+    @property
+    def labels(self) -> set[int]:
+        """The columns of words, other than formatted numbers such as 1,234.5 and 12%."""
+        return {column for column, word in self.words.items() if not _FORMATTED.fullmatch(word)}
 
 
 def read_delimited(path: Path, allow_missing: bool) -> np.ndarray:
@@ -77,13 +86,13 @@ def _parse(line: str, delimiter: str, number: int = 0) -> _Row:
         spelling = "\t".join(cell.replace("\t", " ") for cell in cells)
     else:
         spelling = line if delimiter == "\t" else line.replace("\t", " ").replace(delimiter, "\t")
-    cells = spelling.replace(",", ".").replace("−", "-").split("\t")
-    try:
-        return _Row(number, np.array(cells, dtype=float), {}, set(), spelling)
-    except ValueError:
-        pass
+    plain = spelling.replace(",", ".").replace("−", "-")
+    if len(plain) > _LONG_LINE:
+        with suppress(ValueError):
+            values = np.loadtxt([plain], delimiter="\t", comments=None, ndmin=1)
+            return _Row(number, values, {}, set(), spelling)
 
-    typed = spelling.split("\t")
+    cells, typed = plain.split("\t"), spelling.split("\t")
     values, words, blanks = np.full(len(cells), np.nan), {}, set()
     for column, cell in enumerate(cells):
         try:
@@ -97,11 +106,13 @@ def _parse(line: str, delimiter: str, number: int = 0) -> _Row:
 
 
 def _header_and_data(path: Path, rows: list[_Row]) -> tuple[_Row | None, list[_Row]]:
-    """Titles and footnotes have words, and fewer than half the numbers of a full row."""
+    """Drop totals, and the titles and footnotes: words with under half a row of numbers."""
     full = max((row.count for row in rows), default=0)
     if not full:
         raise InputError(f"{path} holds no numbers. Expected a table of numbers, as CSV or TSV.")
-    data = [index for index, row in enumerate(rows) if not row.words or 2 * row.count >= full]
+    data = [index for index, row in enumerate(rows) if not row.labels or 2 * row.count >= full]
+    while len(data) > 1 and any(map(_SUMMARY.fullmatch, rows[data[-1]].words.values())):
+        data.pop()
     first, last = data[0], data[-1]
     if first < last and _numbers_the_columns(path, rows[first], rows[first + 1]):
         first += 1
@@ -125,7 +136,7 @@ def _numbers_the_columns(path: Path, row: _Row, below: _Row) -> bool:
 
 
 def _data_columns(header: _Row | None, rows: list[_Row]) -> np.ndarray:
-    """All columns but the empty ones and the labels on the left."""
+    """All columns but the empty ones and the labels on either side."""
     filled = np.zeros((len(rows), max(len(row.values) for row in rows)), dtype=bool)
     for cells, row in zip(filled, rows, strict=True):
         cells[: len(row.values)] = True
@@ -135,8 +146,10 @@ def _data_columns(header: _Row | None, rows: list[_Row]) -> np.ndarray:
         unnamed = header.blanks.intersection(columns)
         if unnamed == {columns[0]}:  # the index of a data frame
             columns = columns[1:]
-    while len(columns) > 1 and all(columns[0] in row.words for row in rows):
-        columns = columns[1:]
+    labels = set.intersection(*(row.labels for row in rows))
+    for end in (0, -1):
+        while len(columns) > 1 and columns[end] in labels:
+            columns = np.delete(columns, end)
     return columns
 
 
@@ -156,7 +169,7 @@ def _check_decimal_marks(path: Path, rows: list[_Row]) -> None:
 
 def _check_row(path: Path, row: _Row, columns: np.ndarray, allow_missing: bool) -> None:
     for column, word in row.words.items():
-        if column >= columns[0]:
+        if columns[0] <= column <= columns[-1]:
             raise InputError(
                 f"Line {row.line} of {path} has {word[:40]!r} in column {column + 1}. Make it a"
                 " plain number, or delete the line."

@@ -30,6 +30,8 @@ def reading(path: Path | str, suffixes: Collection[str]) -> Iterator[Path]:
         raise
     except PermissionError:
         raise InputError(f"Cannot read {path}: permission denied. Make it readable.") from None
+    except MemoryError:
+        raise InputError(f"{path} does not fit in memory. Use a part of it.") from None
     except Exception as error:  # decoders share no narrower base class
         raise InputError(
             f"Cannot read {path}: {str(error).rstrip('.') or type(error).__name__}. The file is"

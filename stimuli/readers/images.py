@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import ExifTags, Image, ImageFile, ImageSequence, UnidentifiedImageError
@@ -10,6 +11,9 @@ from PIL import ExifTags, Image, ImageFile, ImageSequence, UnidentifiedImageErro
 from stimuli.errors import InputError
 from stimuli.readers.arrays import ARRAY_SUFFIXES, choose_array, read_arrays, stack_first
 from stimuli.readers.files import check_size, reading
+
+if TYPE_CHECKING:
+    from tifffile import TiffFile
 
 MAX_PIXELS = 80_000_000
 TIFF_SUFFIXES = (".tif", ".tiff")
@@ -125,6 +129,7 @@ def _tiff_images(path: Path) -> Iterator[np.ndarray]:
     from tifffile import PHOTOMETRIC, TiffFile
 
     with TiffFile(path) as tiff:
+        _check_whole(tiff)
         plain = (PHOTOMETRIC.MINISBLACK, PHOTOMETRIC.MINISWHITE, PHOTOMETRIC.RGB)
         if tiff.pages.first.photometric not in plain:  # palette, CMYK and the like have 8 bits
             yield from _pillow_images(path)
@@ -143,6 +148,13 @@ def _tiff_images(path: Path) -> Iterator[np.ndarray]:
                 pixels = 2**page.bitspersample - 1 - pixels
             for image in pixels.reshape(-1, *size, page.samplesperpixel):
                 yield _upright(image, page.tags.valueof("Orientation"))
+
+
+def _check_whole(tiff: "TiffFile") -> None:
+    """Of a truncated stack, tifffile would log a warning and return the pages before the cut."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    if tiff.filehandle.read(tiff.tiff.offsetsize) != bytes(tiff.tiff.offsetsize):
+        raise ValueError(f"its pages break off after number {len(tiff.pages)}")
 
 
 def _van_hateren_images(path: Path) -> Iterator[np.ndarray]:

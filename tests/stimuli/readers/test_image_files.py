@@ -120,10 +120,9 @@ def test_absurd_header_is_refused(tmp_path, side):
         read_image(path)
 
 
-@pytest.mark.parametrize("lost", [10, 300, 700])
+@pytest.mark.parametrize("lost", [300, 700, 1200])
 def test_truncated_stack_does_not_lose_pages_quietly(tmp_path, lost):
-    first, *rest = [Image.fromarray(GREY)] * 5
-    first.save(path := tmp_path / "stack.tif", save_all=True, append_images=rest)
-    path.write_bytes(path.read_bytes()[: -lost - 16])
+    tifffile.imwrite(path := tmp_path / "stack.tif", np.stack([GREY] * 5), imagej=True)
+    path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(InputError, match="truncated"):
         list(read_images(path))

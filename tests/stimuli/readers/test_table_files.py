@@ -32,10 +32,10 @@ def saved(tmp_path_factory):
         "# saved by hand\n  0.5   -1.25  3\n  0.001  0      1234.5  \n",
         "Rates; monkey 2, 2024\n\n\ta\tb\tc\n\t0.5\t-1.25\t3\n\t0.001\t0\t1234.5\nSource: us\n",
         "Session,4,,\nunit,a,b,c\nfirst, 0.5, -1.25, 3\nsecond, 0.001, 0, 1234.5\n",
+        "first,0.5,-1.25,3,good\nsecond,0.001,0,1234.5,poor\nTotal,0.501,-1.25,1237.5,\n",
         ",0,1,2\n0,0.5,-1.25,3\n1,0.001,0,1234.5\n",
         '"","V1","V2","V3"\n"1",0.5,-1.25,3\n"2",0.001,0,1234.5\n',
     ],
-    ids=["clean", "excel", "german", "quoted", "aligned", "titles", "labels", "pandas", "r"],
 )
 def test_ways_of_saving_agree(saved, text):
     np.testing.assert_array_equal(read_table(saved(text)), TABLE)
@@ -48,8 +48,10 @@ def test_ways_of_saving_agree(saved, text):
         ("1,2x,3\n4,5,6", "Line 1 of .* '2x' in column 2"),
         ("1,2,3\n4,,6", "Line 2 of .* no finite number in column 2"),
         ("1,2,3\n#DIV/0!,#DIV/0!,#N/A", "Line 2 of .* no finite number in column 1"),
-        ("1,2,3\n4,5,6\nTotal,7,9", "Line 3 of .* 'Total'"),
+        ("1,2,3\n4,5,6\nseven,8,9", "Line 3 of .* 'seven'"),
         ("1,234\t2\n3\t4,500", "'1,234', where the comma could mark decimals or thousands"),
+        ("1,234.5\t2,000.5\t3\n4\t5\t6", "Line 1 of .* '1,234.5' in column 1"),
+        ("1,2,30%\n4,5,60%", "Line 1 of .* '30%' in column 3"),
         ("0,5;1.234\n1;2", "decimals or thousands"),
         ("0,1,2\n0.5,1,2", "could be a header or data"),
         ("a,b\n", "holds no numbers"),
