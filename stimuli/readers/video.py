@@ -54,16 +54,17 @@ def read_video(path: Path | str, *, max_frames: int | None = None) -> np.ndarray
         stream = video.streams.video[0]
         size = (stream.codec_context.height, stream.codec_context.width)
         check_size(path, (min(stream.frames, max_frames or stream.frames), *size))
-        deep = max(part.bits for part in stream.format.components) > 8 if stream.format else False
         for frame in islice(_decode(video, stream), max_frames):
             check_size(path, (len(frames) + 1, *size))
+            deep = frame.format.components[0].bits > 8
             grey = frame.to_ndarray(
                 format="gray16le" if deep else "gray", height=size[0], width=size[1]
             )
             frames.append(np.rot90(grey, round(frame.rotation / 90)))
         if not frames:
             raise InputError(f"{path} has no frames. Save or copy it again.")
-        return np.divide(frames, np.iinfo(frames[0].dtype).max, dtype=np.float32)
+        whites = np.array([np.iinfo(grey.dtype).max for grey in frames])
+        return np.divide(frames, whites[:, None, None], dtype=np.float32)
 
 
 def _decode(video: "InputContainer", stream: "VideoStream") -> Iterator["VideoFrame"]:

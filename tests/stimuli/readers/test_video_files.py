@@ -11,11 +11,13 @@ av = pytest.importorskip("av")
 RAMPS = np.linspace(0, 1, 5 * 32 * 48).reshape(5, 32, 48)
 
 
-def write_video(path, codec, pixel_format, movie=RAMPS, rotation=0, **options):
+def write_video(path, codec, pixel_format, movie=RAMPS, rotation=0):
+    options = {"movflags": "faststart"} if path.suffix == ".mp4" else {}  # the index comes first
     with av.open(str(path), "w", options=options) as video:
         stream = video.add_stream(codec, rate=25)
-        stream.height, stream.width = movie.shape[1:]
-        stream.pix_fmt = pixel_format
+        encoder = stream.codec_context
+        encoder.height, encoder.width = movie.shape[1:]
+        encoder.pix_fmt = pixel_format
         if rotation:
             stream.set_display_rotation(rotation)
         for picture in np.rint(movie * 65535).astype(np.uint16):
@@ -48,7 +50,7 @@ def test_missing_extra_gives_the_install_command(monkeypatch):
 @pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".avi"])
 def test_truncated_video_is_refused(tmp_path, suffix):
     noise = np.random.default_rng(0).random((75, 32, 48))
-    path = write_video(tmp_path / f"cut{suffix}", "mpeg4", "yuv420p", noise, movflags="faststart")
+    path = write_video(tmp_path / f"cut{suffix}", "mpeg4", "yuv420p", noise)
     assert len(read_video(path)) == 75
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     with pytest.raises(InputError, match=rf"cut\{suffix}.*truncated"):
