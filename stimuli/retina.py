@@ -1,0 +1,197 @@
+"""Patterns on a square retina, in the sheet units of the V1 models.
+
+A pattern is a function of a `Retina` and a random generator. It returns float32 luminance from 0
+to 1, of shape (frames, side, side). Orientation 0 is horizontal, and angles run anticlockwise.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+_LONG_SIGMA, _SHORT_SIGMA, _ROUND_SIGMA = 0.20624, 0.044194, 0.1326
+_DISK_RADIUS, _DISK_SKIRT, _DISK_SPREAD = 1.0, 0.1, 2.125
+_IMAGE_SPAN = 10.0  # sheet units covered by a photograph's shorter side
+_DARKEST = 40  # exp(−40) is black, and lower exponents would give slow denormal numbers
+
+
+@dataclass(frozen=True)
+class Retina:
+    """A square of photoreceptors centred on the origin: x rightwards, y upwards, row 0 on top.
+
+    Parameters
+    ----------
+    side, width
+        The length of an edge, in pixels and in sheet units.
+    area
+        The width of the cortex that looks at it, which sets the number and spread of patterns.
+    periodic
+        Whether Gaussians and disks wrap around the edges.
+    travel
+        For each frame, how far patterns have moved at right angles to their orientation.
+    """
+
+    side: int
+    width: float
+    area: float = 1.0
+    periodic: bool = False
+    travel: tuple[float, ...] = (0.0,)
+
+    @cached_property
+    def _centres(self) -> np.ndarray:
+        return (((np.arange(self.side) + 0.5) / self.side - 0.5) * self.width).astype(np.float32)
+
+    def axes(self, x: float, y: float, angle: float) -> tuple[np.ndarray, np.ndarray]:
+        """Each pixel's coordinates along and across a moving pattern that starts at (x, y)."""
+        cos, sin = math.cos(angle), math.sin(angle)
+        travel = np.array(self.travel, np.float32)[:, None]
+        dx, dy = self._centres - (x - sin * travel), -self._centres - (y + cos * travel)
+        if self.periodic:
+            dx, dy = ((d + self.width / 2) % self.width - self.width / 2 for d in (dx, dy))
+        dx, dy = dx[:, None, :], dy[:, :, None]
+        return cos * dx + sin * dy, cos * dy - sin * dx
+
+    def scatter(
+        self, rng: np.random.Generator, count: int, spread: float, separation: float = 0
+    ) -> list[tuple[float, float, float]]:
+        """Random (x, y, angle), within ±`spread` and if possible `separation` apart."""
+        spread = self.width / 2 if self.periodic else spread
+        places: list[tuple[float, float, float]] = []
+        for _ in range(count):
+            for _attempt in range(50):
+                x, y, turn = rng.uniform(-1, 1, 3).tolist()
+                place = (spread * x, spread * y, math.pi * turn)
+                if all(math.dist(place[:2], other[:2]) >= separation for other in places):
+                    places.append(place)
+                    break
+        return places
+
+
+Pattern = Callable[[Retina, np.random.Generator], np.ndarray]
+
+
+def gaussian(
+    retina: Retina,
+    x: float,
+    y: float,
+    angle: float,
+    sigmas: tuple[float, float] = (_LONG_SIGMA, _SHORT_SIGMA),
+) -> np.ndarray:
+    """One Gaussian of height 1, with `sigmas` along and across its orientation."""
+    along, across = retina.axes(x, y, angle)
+    exponent = along**2 * (-0.5 / sigmas[0] ** 2) + across**2 * (-0.5 / sigmas[1] ** 2)
+    return np.exp(np.maximum(exponent, -_DARKEST))
+
+
+def grating(retina: Retina, angle: float, phase: float, frequency: float = 2.4) -> np.ndarray:
+    """A sine grating of full contrast, with `frequency` in cycles per sheet unit."""
+    _, across = retina.axes(0, 0, float(angle))
+    return 0.5 + 0.5 * np.sin(2 * math.pi * frequency * across + float(phase))
+
+
+def _scattered_gaussians(
+    retina: Retina,
+    rng: np.random.Generator,
+    per_area: int,
+    separation: float,
+    sigmas: tuple[float, float] = (_LONG_SIGMA, _SHORT_SIGMA),
+) -> list[np.ndarray]:
+    count = max(1, math.floor(per_area * retina.area**2))
+    places = retina.scatter(rng, count, retina.area / 2 + 0.25, separation)
+    return [gaussian(retina, *place, sigmas) for place in places]
+
+
+def oriented_gaussians(
+    retina: Retina, rng: np.random.Generator, separation: float = 0
+) -> np.ndarray:
+    """Two bright elongated Gaussians per unit area, on black."""
+    return np.maximum.reduce(_scattered_gaussians(retina, rng, 2, separation))
+
+
+def round_gaussians(retina: Retina, rng: np.random.Generator, separation: float = 0) -> np.ndarray:
+    """One bright circular Gaussian per unit area, on black."""
+    sigmas = (_ROUND_SIGMA, _ROUND_SIGMA)
+    return np.maximum.reduce(_scattered_gaussians(retina, rng, 1, separation, sigmas))
+
+
+def signed_gaussians(retina: Retina, rng: np.random.Generator, separation: float = 0) -> np.ndarray:
+    """Two elongated Gaussians per unit area, each bright or dark, on grey."""
+    shapes = _scattered_gaussians(retina, rng, 2, separation)
+    signed = (shape if rng.random() < 0.5 else -shape for shape in shapes)
+    return np.clip(0.5 + 0.5 * sum(signed), 0, 1)
+
+
+def smooth_disks(retina: Retina, rng: np.random.Generator) -> np.ndarray:
+    """Bright disks of radius 1 with a Gaussian edge: one, or more on a retina wider than 3.75."""
+    spread = max(_DISK_SPREAD, retina.width / 2 + 0.25)
+    places = retina.scatter(rng, math.floor((spread / _DISK_SPREAD) ** 2), spread)
+    # A full-size disk would cover a small torus and show no edge.
+    radius = min(_DISK_RADIUS, retina.width / 4) if retina.periodic else _DISK_RADIUS
+    squared = np.minimum.reduce([u**2 + v**2 for u, v in (retina.axes(*p) for p in places)])
+    outside = np.maximum(np.sqrt(squared) - radius, 0) / _DISK_SKIRT
+    return np.exp(-np.minimum(outside**2 / 2, _DARKEST))
+
+
+def noise(retina: Retina, rng: np.random.Generator) -> np.ndarray:
+    """Independent uniform pixels."""
+    return rng.random((len(retina.travel), retina.side, retina.side), np.float32)
+
+
+def retinal_waves(retina: Retina, rng: np.random.Generator) -> np.ndarray:
+    """Noisy disks, the stand-in for spontaneous activity before the eyes open."""
+    return (2 * smooth_disks(retina, rng) + noise(retina, rng)) / 3
+
+
+class Photographs:
+    """A pattern that shows a random part of a random image.
+
+    Parameters
+    ----------
+    images
+        2-D luminance of any size and range. Each is scaled so that its shorter side spans ten sheet
+        units and its brightest pixel is 1.
+    density
+        Pixels per sheet unit of the retina that will see them.
+    rotate
+        Turn each view at random, which hides the images' own bias of orientation.
+    goggles
+        Blur ten times more vertically than horizontally, as goggle rearing does.
+    """
+
+    def __init__(
+        self,
+        images: Sequence[np.ndarray],
+        density: float,
+        rotate: bool = True,
+        goggles: bool = False,
+    ) -> None:
+        self.density, self.rotate = density, rotate
+        self.images = [fit_image(image, round(_IMAGE_SPAN * density)) for image in images]
+        if goggles:
+            sigmas = (0.25 * density, 0.025 * density)
+            self.images = [ndimage.gaussian_filter(image, sigmas) for image in self.images]
+
+    def __call__(self, retina: Retina, rng: np.random.Generator) -> np.ndarray:
+        image = self.images[rng.integers(len(self.images))]
+        middle = (np.array(image.shape) - 1) / 2
+        room = np.maximum(middle - self.density * retina.width / math.sqrt(2), 0)
+        row, column = middle + room * rng.uniform(-1, 1, 2)
+        heading = rng.uniform(-math.pi, math.pi)
+        x, y = retina.axes(0, 0, heading)
+        if not self.rotate:  # stay upright, yet move along the heading
+            cos, sin = math.cos(heading), math.sin(heading)
+            x, y = cos * x - sin * y, sin * x + cos * y
+        pixels = [row - self.density * y, column + self.density * x]
+        return ndimage.map_coordinates(image, pixels, order=1, mode="reflect")
+
+
+def fit_image(image: np.ndarray, side: int) -> np.ndarray:
+    """Resample so that the shorter edge has `side` pixels, and scale the brightest to 1."""
+    shape = [round(length * side / min(image.shape)) for length in image.shape]
+    lifted = Image.fromarray(np.asarray(image - min(image.min(), 0), np.float32))
+    fitted = np.asarray(lifted.resize((shape[1], shape[0]), Image.Resampling.BILINEAR))
+    return fitted / (fitted.max() or np.float32(1))
