@@ -1,0 +1,56 @@
+"""The one file from which a run continues: the model's state and its snapshots so far."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+import xarray as xr
+
+from spikemaps.errors import InputError
+from spikemaps.storage import RunFolder
+from spikemaps.v1.model import V1
+
+NAME = "checkpoint.nc"
+
+
+def save(folder: RunFolder, model: V1, snapshots: list[np.ndarray]) -> None:
+    arrays = model.state() | {"snapshots": np.array(snapshots)}
+    variables = {
+        name: ([f"{name}_{axis}" for axis in range(array.ndim)], array)
+        for name, array in arrays.items()
+    }
+    folder.write_dataset(NAME, xr.Dataset(variables, attrs={"images": model.inputs.fingerprint}))
+
+
+def iterations_done(folder: RunFolder) -> int:
+    if not folder.has(NAME):
+        return 0
+    folder.read_summary()
+    with _opened(folder) as saved:
+        return int(saved["iteration"])
+
+
+def restore(folder: RunFolder, model: V1, fingerprint: str | None = None) -> list[np.ndarray]:
+    """Load the state into a new `model`, and return the snapshots."""
+    with _opened(folder) as saved:
+        if fingerprint not in (None, saved.attrs["images"]):
+            raise InputError(
+                f"The images in {model.settings.input.pattern} have changed since {folder.path}"
+                " began. Put the earlier ones back, or choose another --out."
+            )
+        model.restore({str(name): variable for name, variable in saved.variables.items()})
+        return list(saved["snapshots"].values)
+
+
+@contextmanager
+def _opened(folder: RunFolder) -> Iterator[xr.Dataset]:
+    """Read lazily, so that the weights are never in memory twice."""
+    path = folder.path / NAME
+    try:
+        with xr.open_dataset(path, engine="h5netcdf", cache=False) as saved:
+            yield saved
+    except (OSError, KeyError) as error:
+        raise InputError(
+            f"Cannot read {path}: {error}. Restore it, or delete it and run the command again to"
+            " train from the start."
+        ) from None

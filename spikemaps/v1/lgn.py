@@ -1,0 +1,54 @@
+"""The ON and OFF sheets of the LGN, which never learn."""
+
+import numpy as np
+
+from spikemaps.v1.geometry import Field
+from spikemaps.v1.projection import Profile, Projection, gaussian
+from spikemaps.v1.settings import LGN_RADIUS, V1Settings
+
+# Gain control divides by CONSTANT + STRENGTH × a Gaussian pool (Stevens et al. 2013).
+_CONSTANT, _STRENGTH = 0.11, 0.6
+_POOL_RADIUS, _POOL_SIGMA = 0.25, 0.125
+
+
+class LGN:
+    """Difference-of-Gaussians cells, with or without contrast gain control."""
+
+    def __init__(self, settings: V1Settings) -> None:
+        self.retina, self.sheet, self._settings = settings.retina, settings.thalamus, settings.lgn
+        field = Field(self.retina, self.sheet, LGN_RADIUS)
+        centre = _unit_gaussian(field, settings.lgn.centre_sigma)
+        surround = _unit_gaussian(field, settings.lgn.surround_sigma)
+        self._drive = Projection.fixed(field, lambda squared: centre(squared) - surround(squared))
+        pool = Field(self.sheet, self.sheet, _POOL_RADIUS)
+        self._pool = Projection.fixed(pool, _unit_gaussian(pool, _POOL_SIGMA))
+
+    def __call__(self, images: np.ndarray) -> np.ndarray:
+        """Tiles of activity, stacked by eye, lag and then ON, OFF.
+
+        `images` has shape (eyes, lags, side, side).
+        """
+        eyes, lags = images.shape[:2]
+        activity = np.empty((eyes, lags, 2, *self._pool.blocks.totals.shape), np.float32)
+        for eye, lag in np.ndindex(eyes, lags):
+            # The cells ignore uniform light, and projections expect none below zero.
+            image = images[eye, lag] - images[eye, lag].min()
+            drive = self._settings.gain * self._drive(self.retina.to_tiles(image))
+            activity[eye, lag] = drive, -drive
+        np.maximum(activity, 0, out=activity)
+        if self._settings.gain_control:
+            both_eyes = activity.sum(axis=0)
+            for lag, polarity in np.ndindex(lags, 2):
+                pooled = self._pool(both_eyes[lag, polarity])
+                activity[:, lag, polarity] /= _CONSTANT + _STRENGTH / (_CONSTANT * eyes) * pooled
+        if self._settings.saturate:
+            np.minimum(activity, 1, out=activity)
+        return activity.reshape(-1, activity.shape[-1])
+
+
+def _unit_gaussian(field: Field, sigma: float) -> Profile:
+    """A Gaussian that sums to 1 over an uncropped field."""
+    offsets, profile = np.arange(-field.reach, field.reach + 1), gaussian(sigma)
+    squared = (offsets[:, None] ** 2 + offsets**2) * field.source.spacing**2
+    total = float(profile(squared)[field.contains(offsets[:, None], offsets)].sum())
+    return lambda squared: profile(squared) / total

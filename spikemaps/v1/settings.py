@@ -1,0 +1,216 @@
+"""Settings of the sheet model. Lengths are in sheet units, in which V1 is `area` wide.
+
+The defaults are GCAL as published by Stevens et al. (2013). `model` and `input` select a preset
+that lies under whatever else is given, so ``V1Settings(model="lissom", density=96)`` is complete.
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from spikemaps.settings import Settings, merge
+from spikemaps.v1.geometry import Sheet
+from spikemaps.v1.presets import PATTERNS, preset
+
+LGN_RADIUS = 0.375
+
+
+class InputSettings(Settings):
+    pattern: str = "gaussians"  #: one of `PATTERNS`, or the path of an image or a folder
+    contrast: float = Field(default=1.0, gt=0, le=10)
+    separation: float = Field(default=0.0, ge=0)  #: least distance between Gaussians' centres
+    rotate: bool = True  #: turn photographs at random
+    prenatal_iterations: int = Field(
+        default=0, ge=0
+    )  #: these first iterations see `prenatal_pattern`
+    prenatal_pattern: str = "waves"
+    eyes: int = Field(default=1, ge=1, le=2)
+    dimmest_eye: float = Field(
+        default=0.3, ge=0, le=1
+    )  #: two eyes' brightnesses vary from this to 2 − it
+    lags: int = Field(default=1, ge=1, le=8)  #: frames of a moving pattern that V1 sees at once
+    speed: float = Field(default=2 / 24, ge=0)  #: distance moved between frames
+
+    @property
+    def photographic(self) -> bool:
+        return self.pattern in ("natural", "goggles") or self.pattern not in PATTERNS
+
+    @property
+    def channels(self) -> int:
+        """LGN sheets: ON and OFF for each eye and lag."""
+        return 2 * self.eyes * self.lags
+
+
+class LGNSettings(Settings):
+    retina_density: float = Field(default=24.0, ge=8, le=1000)
+    density: float = Field(default=24.0, ge=8, le=1000)
+    margin: float = Field(
+        default=0.75, ge=0, le=10
+    )  #: how far the LGN extends beyond V1 on each side
+    centre_sigma: float = Field(default=0.036925, gt=0)
+    surround_sigma: float = Field(default=0.1477, gt=0)
+    gain: float = Field(default=13.98, gt=0)  #: γ_L
+    gain_control: bool = True  #: divide by the neighbours' activity
+    saturate: bool = False  #: clip responses at 1
+
+
+class ProjectionSettings(Settings):
+    radius: float = Field(gt=0)
+    sigma: float = Field(gt=0)  #: of the Gaussian envelope of the initial weights
+    random: bool  #: multiply that envelope by uniform noise
+    strength: float = Field(ge=0)  #: γ
+    learning_rate: float = Field(ge=0, le=1000)  #: α, spread over the connections of one field
+
+
+class AfferentSettings(ProjectionSettings):
+    normalisation: float = Field(
+        default=0.0, ge=0
+    )  #: γ_n: divide by 1 + γ_n × the field's mean input
+
+
+class ResponseSettings(Settings):
+    threshold: float = 0.2  #: θ, or its starting value under homeostasis
+    saturation: float | None = None  #: θ_u, the drive at which LISSOM's response reaches 1
+    steps: int = Field(default=16, ge=1, le=1000)  #: of settling, the first being purely afferent
+    homeostasis: bool = True
+    target_activity: float = Field(default=0.024, gt=0)
+    threshold_rate: float = Field(default=0.01, ge=0)
+    smoothing: float = Field(default=0.991, ge=0, lt=1)  #: of each unit's running mean activity
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if self.saturation is not None and self.saturation <= self.threshold:
+            raise ValueError(f"saturation is {self.saturation}; set it above the threshold.")
+        return self
+
+
+class SpikingSettings(Settings):
+    hertz_per_unit: float = Field(
+        default=200.0, gt=0
+    )  #: the firing rate that stands for an activity of 1
+    synapse_ms: float = Field(default=10.0, gt=0)  #: time constant of the lateral currents
+    step_ms: float = Field(default=1.0, gt=0)
+    settle_ms: float = Field(default=100.0, ge=0)  #: from the start of an input until spikes count
+    count_ms: float = Field(default=100.0, gt=0)
+
+    @model_validator(mode="after")
+    def _fits_the_step(self) -> Self:
+        for name in ("settle_ms", "count_ms"):
+            steps = getattr(self, name) / self.step_ms
+            if not math.isclose(steps, round(steps)):
+                raise ValueError(f"{name} is {getattr(self, name)}; use a multiple of step_ms.")
+        if self.step_ms > self.synapse_ms:
+            raise ValueError(f"step_ms is {self.step_ms}; keep it at or below synapse_ms.")
+        return self
+
+
+class Change(Settings):
+    """Values that take effect once `iteration` inputs have been learned."""
+
+    iteration: int = Field(ge=0)
+    excitatory_radius: float | None = Field(default=None, gt=0)  #: can only shrink
+    threshold: float | None = None
+    saturation: float | None = None
+    steps: int | None = Field(default=None, ge=1, le=1000)
+    afferent_rate: float | None = Field(default=None, ge=0, le=1000)
+    excitatory_rate_per_connection: float | None = Field(default=None, ge=0, le=1000)
+    inhibitory_rate: float | None = Field(default=None, ge=0, le=1000)
+    inhibitory_strength: float | None = Field(default=None, ge=0)
+    prune_below: float | None = Field(default=None, gt=0, lt=1)  #: remove weaker inhibitory weights
+
+
+class V1Settings(Settings):
+    """Everything that decides a run's result."""
+
+    model: Literal["gcal", "lissom", "spiking", "l", "al", "gcl"] = "gcal"
+    iterations: int = Field(default=20_000, ge=0)
+    density: float = Field(default=48.0, ge=4, le=1e5)  #: V1 units per unit length
+    area: float = Field(default=1.0, ge=0.25, le=1000)  #: the width of V1
+    periodic: bool = False
+    seed: int = Field(default=0, ge=0)
+    weight_seed: int | None = Field(
+        default=None, ge=0
+    )  #: for the initial weights; by default `seed`
+    snapshot_interval: int = Field(
+        default=1000, ge=1
+    )  #: iterations between measurements of the map
+    input: InputSettings = InputSettings()
+    lgn: LGNSettings = LGNSettings()
+    afferent: AfferentSettings
+    excitatory: ProjectionSettings
+    inhibitory: ProjectionSettings
+    response: ResponseSettings = ResponseSettings()
+    spiking: SpikingSettings | None = None
+    schedule: tuple[Change, ...] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lay_over_preset(cls, given: Any) -> Any:
+        if not isinstance(given, Mapping):
+            return given
+        given = {k: v.as_dict() if isinstance(v, Settings) else v for k, v in given.items()}
+        if isinstance(given.get("model"), str):
+            given["model"] = given["model"].lower()
+        try:
+            inputs = InputSettings.model_validate(merge(given.get("input") or {}))
+        except (ValidationError, AttributeError):
+            inputs = InputSettings()  # the field's own validation reports the fault
+        return merge(preset(given.get("model"), inputs), given)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.cortex.side < 4:
+            raise ValueError(f"density × area is {self.density * self.area:g}; make it 4 or more.")
+        if (self.spiking is None) == (self.model == "spiking"):
+            raise ValueError("the [spiking] table is for model = 'spiking'; remove one of them.")
+        if self.spiking and (self.schedule or self.response.saturation is not None):
+            raise ValueError("the spiking model takes no schedule or saturation; remove them.")
+        for change in self.schedule:
+            self._check_change(change)
+        if self.periodic:
+            self._check_torus()
+        return self
+
+    def _check_change(self, change: Change) -> None:
+        reshapes = change.excitatory_radius or change.excitatory_rate_per_connection
+        if reshapes and not self.excitatory.learning_rate:
+            raise ValueError(
+                f"the change at iteration {change.iteration} alters excitatory connections, which"
+                " are fixed; give excitatory.learning_rate a value above 0."
+            )
+        if (change.threshold is None) != (change.saturation is None) and self.response.saturation:
+            raise ValueError(
+                f"at iteration {change.iteration}, give threshold and saturation both."
+            )
+        if change.saturation is not None and change.saturation <= (change.threshold or 0):
+            raise ValueError(f"at iteration {change.iteration}, set saturation above threshold.")
+
+    def _check_torus(self) -> None:
+        radii = (LGN_RADIUS, self.afferent.radius, self.excitatory.radius, self.inhibitory.radius)
+        if self.area < 2 * max(radii) + 0.05:
+            raise ValueError(
+                f"area is {self.area:g}, so periodic fields would overlap themselves; use"
+                f" {2 * max(radii) + 0.05:g} or more."
+            )
+        for density in (self.lgn.density, self.lgn.retina_density):
+            if not math.isclose(self.area * density, round(self.area * density)):
+                raise ValueError(
+                    f"area is {self.area:g}, but a periodic sheet needs a whole number of cells at"
+                    f" density {density:g}; try {round(self.area * density) / density:.10g}."
+                )
+
+    @property
+    def cortex(self) -> Sheet:
+        return Sheet(self.area, self.density, self.periodic)
+
+    @property
+    def thalamus(self) -> Sheet:
+        margin = 0 if self.periodic else self.lgn.margin
+        return Sheet(self.area + 2 * margin, self.lgn.density, self.periodic)
+
+    @property
+    def retina(self) -> Sheet:
+        margin = 0 if self.periodic else LGN_RADIUS
+        return Sheet(self.thalamus.width + 2 * margin, self.lgn.retina_density, self.periodic)

@@ -1,0 +1,185 @@
+"""Spiking GCAL: V1 and its lateral connections as a Brian2 network.
+
+For each input the network runs one trial from rest, with the afferent drive as a steady current.
+The spike counts then stand for the settled response. The retina, the LGN, the afferent sums,
+Hebbian learning and homeostasis are those of the rate model, and run outside Brian2.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import brian2
+import numpy as np
+from brian2 import Hz, ms
+from numba import njit
+
+import spikemaps
+from spikemaps.errors import InputError
+from spikemaps.v1.model import V1
+from spikemaps.v1.projection import Projection
+from spikemaps.v1.settings import SpikingSettings, V1Settings
+
+# A perfect integrator with reset by subtraction fires at exactly `rate`, if that is positive.
+# Each lateral spike adds its weight to a current, whose mean is then τ × the weighted sum of rates.
+NEURON = """
+dv/dt = clip(rate, -v/dt, 1/dt) : 1
+rate = gain*excess + (excitatory_scale*excitatory - inhibitory_scale*inhibitory)/tau : Hz
+dexcitatory/dt = -excitatory/tau : 1
+dinhibitory/dt = -inhibitory/tau : 1
+excess : 1 (constant)  # afferent drive, less the unit's homeostatic threshold
+excitatory_scale : 1 (constant)  # the projection's strength over the sum of the unit's weights
+inhibitory_scale : 1 (constant)
+spike_count : 1
+"""
+THRESHOLD = "v >= 1"
+RESET = "v -= 1; spike_count += int(t > counting_starts)"
+
+_LATERAL = ("excitatory", "inhibitory")
+_RESTING = {"v": 0.5, "excitatory": 0, "inhibitory": 0, "spike_count": 0}  # 0.5 rounds the counts
+_GENN_SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]
+
+
+def build_network(model: V1, image: np.ndarray, dtype: type = np.float32) -> brian2.Network:
+    """A plain Brian2 network with a model's present weights, at rest and looking at `image`.
+
+    It holds the group "v1", numbered row by row, "excitatory_synapses" and "inhibitory_synapses".
+    The model may be a rate model without saturation. Nothing here depends on Brian2's device.
+    """
+    if model.settings.response.saturation is not None:
+        raise InputError("The spiking units do not saturate. Use a model of the GCAL family.")
+    timing = model.settings.spiking or SpikingSettings()
+    clock = brian2.Clock(timing.step_ms * ms, name="v1_clock")
+    constants = {
+        "gain": timing.hertz_per_unit * Hz,
+        "tau": timing.synapse_ms * ms,
+        "counting_starts": (timing.settle_ms - timing.step_ms / 2) * ms,
+    }
+    group = brian2.NeuronGroup(
+        model.sheet.side**2,
+        NEURON,
+        method="euler",
+        threshold=THRESHOLD,
+        reset=RESET,
+        namespace=constants,
+        dtype=dtype,
+        clock=clock,
+        name="v1",
+    )
+    group.v = _RESTING["v"]
+    group.excess = (model.drive(image) - model.thresholds).ravel()
+    network = brian2.Network(group)
+    network.schedule = _GENN_SCHEDULE
+    for name in _LATERAL:
+        projection = getattr(model, name)
+        sources, targets, places = _by_source(projection)
+        synapses = brian2.Synapses(
+            group,
+            group,
+            "w : 1",
+            on_pre=f"{name}_post += w",
+            delay=0 * ms,  # one for all, instead of an array of zeros
+            namespace={},
+            dtype=dtype,
+            clock=clock,
+            name=f"{name}_synapses",
+        )
+        synapses.connect(i=sources, j=targets)
+        synapses.w = projection.blocks.entries.ravel()[places]
+        setattr(group, f"{name}_scale", _scales(model, name))
+        network.add(synapses)
+    return network
+
+
+def frozen_network(model: V1 | None = None, image: np.ndarray | None = None) -> brian2.Network:
+    """`build_network` with a spike monitor named "spikes", in a form that Brian2GeNN accepts.
+
+    By default, an untrained model of the default size looks at the first input of its stream.
+    """
+    model = model or V1(V1Settings.resolve({"model": "spiking"}))
+    network = build_network(model, model.inputs[0] if image is None else image)
+    network.add(brian2.SpikeMonitor(network["v1"], name="spikes"))
+    return network
+
+
+class SpikingV1(V1):
+    """GCAL whose settling is done by spikes. It learns from them, and is measured as `V1` is.
+
+    Attributes
+    ----------
+    network : brian2.Network
+        See `build_network`. Add monitors to it; its time starts from 0 at each input. A synapse's
+        weight is its `w` over the sum of its target's.
+    simulation
+        What runs the network: `spikemaps.fuse(network)`. Set it to `network` to use Brian2 itself.
+    """
+
+    def __init__(self, settings: V1Settings, threads: int | None = None) -> None:
+        super().__init__(settings, threads)
+        self._timing = settings.spiking or SpikingSettings()
+        self._trial = (self._timing.settle_ms + self._timing.count_ms) * ms
+        self.network = build_network(self, np.zeros((settings.retina.side,) * 2))
+        self._neurons = {
+            name: self.network["v1"].variables[name].get_value()
+            for name in (*_RESTING, "excess", "excitatory_scale", "inhibitory_scale")
+        }
+        self._mirrors = {}
+        for name in set(_LATERAL) & set(self._rates):
+            sources, _, places = _by_source(getattr(self, name))
+            starts = np.searchsorted(sources, np.arange(self.sheet.side**2 + 1))
+            weights = self.network[f"{name}_synapses"].variables["w"].get_value()
+            self._mirrors[name] = (weights, starts.astype(np.uint32), places.astype(np.uint32))
+
+    @cached_property
+    def simulation(self) -> Any:
+        return spikemaps.fuse(self.network, namespace={})
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        super().restore(state)
+        for name in self._mirrors:
+            self._mirror(name, np.arange(self.sheet.side**2))
+
+    def _settle(self, excess: np.ndarray) -> np.ndarray:
+        for name, value in _RESTING.items():
+            self._neurons[name][:] = value
+        self._neurons["excess"][:] = self.sheet.from_tiles(excess).ravel()
+        self.network.t_ = 0.0
+        self.simulation.run(self._trial, namespace={})
+        counts = self._neurons["spike_count"].reshape(self.sheet.side, -1)
+        spikes_per_unit = self._timing.hertz_per_unit * self._timing.count_ms / 1000
+        return self.sheet.to_tiles(counts / spikes_per_unit)
+
+    def _adapt(self, name: str, rate: float, activity: np.ndarray, response: np.ndarray) -> None:
+        rescaled = getattr(self, name).learn(rate, activity, response)
+        if name in self._mirrors:
+            self._mirror(name, np.flatnonzero((self._neurons["spike_count"] > 0) | rescaled))
+
+    def _mirror(self, name: str, sources: np.ndarray) -> None:
+        """Copy the learned weights from these `sources` into the network."""
+        _copy_rows(*self._mirrors[name], getattr(self, name).blocks.entries.ravel(), sources)
+        self._neurons[f"{name}_scale"][:] = _scales(self, name)
+
+
+def _by_source(projection: Projection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Sources, targets and places of the connections, in the order that GeNN and `fuse` want."""
+    source, target, _, place = projection.connections()
+    order = np.argsort(source * projection.field.target.side**2 + target)
+    return source[order].astype(np.int32), target[order].astype(np.int32), place[order]
+
+
+def _scales(model: V1, name: str) -> np.ndarray:
+    totals = model.sheet.from_tiles(getattr(model, name).blocks.totals).ravel()
+    return getattr(model.settings, name).strength / totals
+
+
+@njit(cache=True)
+def _copy_rows(
+    weights: np.ndarray,
+    starts: np.ndarray,
+    places: np.ndarray,
+    entries: np.ndarray,
+    rows: np.ndarray,
+) -> None:
+    for row in rows:
+        for synapse in range(starts[row], starts[row + 1]):
+            weights[synapse] = entries[places[synapse]]
