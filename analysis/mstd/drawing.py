@@ -1,5 +1,6 @@
 """What the MSTd figures share: their size and colours, and mosaics of flow fields."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -7,12 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.colors import hsv_to_rgb
 from matplotlib.figure import Figure
 
+from analysis.mstd import published
 from stimuli.flow import SIDE
 from stimuli.mt import MTCode
 
 PAGE_WIDTH = 7.2  # inches: two columns of a journal
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")  # Okabe and Ito's
-PUBLISHED_COLOUR = "#555555"
+GREYS = {published.MONKEY: "#333333", published.NMF: "#bbbbbb", published.POSTER: "#777777"}
+REFERENCE_LINE: dict[str, Any] = {"color": "#555555", "linestyle": "--", "linewidth": 0.8}
 FLOW_LEGEND = (
     "Arrows and hue give the direction that MT signals at each place, and depth of colour its "
     "strength; each panel has its own scale."
@@ -46,8 +49,26 @@ def legend(figure: Figure, axes: Axes) -> None:
     )
 
 
-def colour(index: int) -> str:
-    return COLOURS[index % len(COLOURS)]
+def colour(index: int, label: str = "") -> str:
+    """The colour of a series: by its place, or a grey if it is published data."""
+    return GREYS.get(label, COLOURS[index % len(COLOURS)])
+
+
+def histograms(axes: Axes, samples: Mapping[str, np.ndarray], bins: np.ndarray) -> None:
+    """Overlaid outlines, each in percent of its own sample. The end bins take what lies beyond."""
+    for index, (label, values) in enumerate(samples.items()):
+        counts = np.histogram(np.clip(values, bins[0], bins[-1]), bins)[0]
+        percent = 100 * counts / max(values.size, 1)
+        axes.stairs(percent, bins, fill=True, color=colour(index), alpha=0.15)
+        axes.stairs(percent, bins, color=colour(index), linewidth=1.2, label=label)
+
+
+def grouped_bars(axes: Axes, groups: Sequence[str], heights: Mapping[str, Sequence[float]]) -> None:
+    width = 0.8 / len(heights)
+    for index, (label, values) in enumerate(heights.items()):
+        places = np.arange(len(groups)) - 0.4 + (index + 0.5) * width
+        axes.bar(places, values, width, color=colour(index, label), label=label)
+    axes.set_xticks(range(len(groups)), groups)
 
 
 def draw_patterns(axes: Axes, patterns: np.ndarray, code: MTCode | None, columns: int) -> None:
@@ -59,10 +80,11 @@ def draw_patterns(axes: Axes, patterns: np.ndarray, code: MTCode | None, columns
         draw_flow(axes, code.decode(patterns), columns)
 
 
-def draw_flow(axes: Axes, flow: np.ndarray, columns: int) -> None:
+def draw_flow(axes: Axes, flow: np.ndarray, columns: int, *, one_scale: bool = False) -> None:
     """Tile flow (panels, 15, 15, 2) on one pair of axes, which draws far faster than one each."""
     rows = -(-len(flow) // columns)
-    flow = _scaled(flow, np.linalg.norm(flow, axis=-1).max(axis=(1, 2)))
+    peaks = np.linalg.norm(flow, axis=-1).max(axis=None if one_scale else (1, 2))
+    flow = _scaled(flow, peaks)
     tiles = np.full((rows * columns, _PITCH, _PITCH, 2), np.nan)
     tiles[: len(flow), :SIDE, :SIDE] = flow
     mosaic = tiles.reshape(rows, columns, _PITCH, _PITCH, 2).swapaxes(1, 2)
@@ -74,7 +96,7 @@ def draw_flow(axes: Axes, flow: np.ndarray, columns: int) -> None:
     image = np.where(np.isnan(strength)[..., None], 1.0, hsv_to_rgb(np.nan_to_num(hsv)))
     axes.imshow(image, interpolation="none")
 
-    step = 3 if columns <= 10 else 5
+    step = 2 if columns <= 2 else 3 if columns <= 10 else 5
     y, x = np.nonzero(strength > 0.15)
     shown = (y % _PITCH % step == step // 2) & (x % _PITCH % step == step // 2)
     y, x = y[shown], x[shown]
@@ -99,6 +121,7 @@ def label_rows(axes: Axes, labels: list[str]) -> None:
     """Name the rows of a mosaic."""
     axes.set_yticks(np.arange(len(labels)) * _PITCH + SIDE // 2, labels, parse_math=False)
     axes.tick_params(length=0)
+    axes.set_anchor("E")  # any spare width goes to the labels
 
 
 def _scaled(values: np.ndarray, peaks: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ MT = CODE.encode(motion_field([(0, 0, 1), (1, 0, 0), (0, 0, 0)], depth=4))
 def test_expansion_is_drawn_pointing_outward():
     [arrows] = basis_figure(MT[:1].T, CODE).axes[0].collections
     outward = (arrows.X - 7) + 1j * (arrows.Y - 7)
-    assert len(outward) == 24
+    assert len(outward) == 7 * 7 - 1
     assert_allclose(np.angle((arrows.U + 1j * arrows.V) / outward), 0, atol=0.01)
 
 

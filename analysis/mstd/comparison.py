@@ -1,0 +1,219 @@
+"""Every analysis of the poster, run on several models through the same code."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, is_dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from analysis.mstd.basis import match_networks
+from analysis.mstd.decoding import decode, joined
+from analysis.mstd.fisher import measure_heading
+from analysis.mstd.models import Model, Rig, nmf_model
+from analysis.mstd.reconstruction import reconstruct
+from analysis.mstd.sections.basis import basis_section
+from analysis.mstd.sections.decoding import decoding_finding
+from analysis.mstd.sections.finding import Finding, each
+from analysis.mstd.sections.fisher import fisher_finding
+from analysis.mstd.sections.reconstruction import reconstruction_finding
+from analysis.mstd.sections.sparseness import sparseness_finding
+from analysis.mstd.sections.spiral import spiral_finding
+from analysis.mstd.sections.tuning import tuning_finding
+from analysis.mstd.sparseness import sparseness
+from analysis.mstd.spiral import measure_spiral
+from analysis.mstd.tuning import measure_tuning
+from analysis.report import Section, Table
+from stimuli import probes
+from stimuli.errors import InputError
+from stimuli.mt import MTCode
+
+__all__ = ["Model", "compare", "nmf_model"]
+
+TUNING_REPEATS = 20
+HEADING_REPEATS = 150
+NO_CODE = (
+    "These MT responses come with no known code for direction and speed, so no probe with a known "
+    "self-motion can be shown. Decoding, 3D tuning, spiral space and Fisher information are left "
+    "out, and patterns are drawn unit by unit, not as flow."
+)
+
+
+def compare(
+    models: Mapping[str, Model],
+    code: MTCode | None,
+    test_mt: np.ndarray,
+    *,
+    seed: int = 0,
+    mt_rate: float = 20.0,
+    duration: float = 0.5,
+    decoding_stimuli: int = 10_000,
+) -> tuple[dict[str, Any], list[Section]]:
+    """Set the first of `models` beside the others, the monkey and the published models.
+
+    Parameters
+    ----------
+    models
+        Two or more, by their key in the result: "stdph", then "nmf" and any further baselines.
+    code
+        The MT code that the models learned from. With None, the analyses that need probes are
+        left out, and `decoding` and `tuning` are None.
+    test_mt : (stimuli, MT units)
+        Activations that no model was trained on.
+    mt_rate, duration
+        The spiking models' MT rate at full activation in Hz, and how many seconds a stimulus
+        lasts. The other models get Poisson counts of the same mean.
+    decoding_stimuli
+        How many stimuli each of the two decoding experiments has.
+
+    Returns
+    -------
+    numbers
+        Ready for JSON, with None for what is undefined. Each model has `reconstruction`,
+        `sparseness`, `decoding` and `tuning` at matched input noise, with any `noiseless` and
+        `fitted` variants nested inside. `basis_match` has an entry for each model but the first.
+    sections
+        For `analysis.report.Report`.
+    """
+    _check(models, code, test_mt)
+    rng = np.random.default_rng(seed)
+    rig = Rig(models, mt_rate * duration, rng)
+    (_, subject), *baselines = models.items()
+    matches = {
+        key: match_networks(zip(subject.weights, model.weights, strict=False), rng)
+        for key, model in baselines
+    }
+    repeats = {
+        key: match_networks(pairwise(model.weights), rng)
+        for key, model in models.items()
+        if len(model.weights) > 1
+    }
+    findings = list(_on_test_stimuli(rig, code, test_mt))
+    if code is not None:
+        findings += _on_probes(rig, code, decoding_stimuli)
+
+    numbers: dict[str, Any] = {key: _gathered(model, findings) for key, model in models.items()}
+    numbers["basis_match"] = {key: match.summary() for key, match in matches.items()}
+    numbers["basis_repeatability"] = {key: match.summary() for key, match in repeats.items()}
+    disagreements = [sentence for _, finding in findings for sentence in finding.disagreements]
+    numbers["disagreements"] = disagreements
+    sections = [
+        _overview(models, mt_rate, duration, code, disagreements),
+        basis_section(models, matches, repeats, code),
+        *(finding.section for _, finding in findings),
+    ]
+    return _plain(numbers), sections
+
+
+def _on_test_stimuli(
+    rig: Rig, code: MTCode | None, mt: np.ndarray
+) -> Iterator[tuple[str, Finding]]:
+    responses = rig.record(rig.readouts(fitted=True, noiseless=True), mt)
+    rebuilt = {readout: reconstruct(readout.model, r, mt) for readout, r in responses.items()}
+    yield "reconstruction", reconstruction_finding(rebuilt, mt, code)
+    sparse = {readout: sparseness(*readout.model.by_network(r)) for readout, r in responses.items()}
+    yield "sparseness", sparseness_finding(sparse)
+
+
+def _on_probes(rig: Rig, code: MTCode, decoding_stimuli: int) -> Iterator[tuple[str, Finding]]:
+    rng = rig.rng
+    unit_seed = int(rng.integers(2**32))
+
+    def decoded(flow: np.ndarray, truth: np.ndarray) -> dict:
+        responses = rig.record_flow(rig.readouts(noiseless=True), flow, code)
+        return each(responses, lambda r: decode(r, truth, unit_seed))
+
+    def trials(flow: np.ndarray) -> dict:
+        return rig.record_flow(rig.readouts(), flow, code)
+
+    focus = decoded(*probes.focus_probe(decoding_stimuli, rng))
+    eye = decoded(*probes.eye_probe(decoding_stimuli, rng))
+    yield "decoding", decoding_finding({key: joined(focus[key], eye[key]) for key in focus})
+
+    speeds = probes.TRANSLATION_SPEEDS.items()
+    motions = {name: probes.translation_probe(speed, TUNING_REPEATS, rng) for name, speed in speeds}
+    motions["rotation"] = probes.rotation_probe(TUNING_REPEATS)
+    tunings = {name: each(trials(flow), measure_tuning) for name, flow in motions.items()}
+    yield "tuning", tuning_finding(tunings, rng)
+    spirals = trials(probes.spiral_probe(TUNING_REPEATS))
+    yield "tuning", spiral_finding(each(spirals, measure_spiral))
+    headings = {
+        name: each(trials(probes.heading_probe(speed, HEADING_REPEATS, rng)), measure_heading)
+        for name, speed in speeds
+    }
+    yield "tuning", fisher_finding(headings)
+
+
+def _gathered(model: Model, findings: list[tuple[str, Finding]]) -> dict[str, Any]:
+    topics: dict[str, Any] = {}
+    for topic, finding in findings:
+        for readout, numbers in finding.numbers.items():
+            if readout.model is model:
+                nested = {readout.variant: numbers} if readout.variant else numbers
+                topics.setdefault(topic, {}).update(nested)
+    about = {"label": model.label, "networks": len(model.weights), "units": model.units}
+    return {**about, "decoding": None, "tuning": None, **topics}
+
+
+def _overview(
+    models: Mapping[str, Model],
+    mt_rate: float,
+    duration: float,
+    code: MTCode | None,
+    disagreements: list[str],
+) -> Section:
+    pooled = "; ".join(
+        f"{model.label}, {' + '.join(str(weights.shape[1]) for weights in model.weights)}"
+        for model in models.values()
+    )
+    content: list[str | Table] = [
+        f"Units are pooled over networks that were trained apart: {pooled}. Unless marked "
+        f"noiseless, every model reads Poisson MT spikes, at {mt_rate:g} Hz × activation for "
+        f"{duration:g} s."
+    ]
+    if code is None:
+        content.append(NO_CODE)
+    if disagreements:
+        subject = next(iter(models.values())).label
+        caption = (
+            "Differences in either direction: scores over 0.05, sparseness and tuning indices "
+            "over 0.1, decoding errors over 25%, shares of units at p < 0.01 (Fisher's exact "
+            "test), and in spiral space 15 points, 15° or 0.05 in r."
+        )
+        content.append(Table([f"Where {subject} differs"], [[s] for s in disagreements], caption))
+    return Section("The comparison in brief", content)
+
+
+def _check(models: Mapping[str, Model], code: MTCode | None, test_mt: np.ndarray) -> None:
+    labels = [model.label for model in models.values()]
+    if len(labels) < 2 or len(set(labels)) < len(labels):
+        raise InputError(f"The models are {labels}. Give two or more, each with its own label.")
+    if test_mt.ndim != 2 or not (
+        test_mt.size and np.isfinite(test_mt).all() and test_mt.min() >= 0
+    ):
+        raise InputError(
+            f"test_mt, of shape {test_mt.shape}, is not MT activity. "
+            "Give (stimuli, MT units), finite and 0 or more."
+        )
+    sizes = {f"{m.label}'s weights": {len(w) for w in m.weights} for m in models.values()}
+    if code is not None:
+        sizes["the MT code"] = {code.size}
+    for name, size in sizes.items():
+        if size != {test_mt.shape[1]}:
+            raise InputError(
+                f"There are {test_mt.shape[1]} MT units in test_mt but {sorted(size)} in {name}. "
+                "Give weights as a list of (MT units, units), all for the same MT code."
+            )
+
+
+def _plain(value: Any) -> Any:
+    """The value in JSON's own types."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = asdict(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not np.isfinite(value) else value

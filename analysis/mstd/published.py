@@ -1,0 +1,62 @@
+"""Published measurements of monkey MSTd and of earlier models.
+
+The poster is Chen, Beyeler & Krichmar (SfN 2019). The NMF figures, and through it the monkey's
+tuning, come from the MSTd chapter of Beyeler's dissertation (2016).
+"""
+
+from analysis.mstd.statistics import Share, Spread
+
+MONKEY, NMF, POSTER = "Monkey", "Published NMF", "Poster"
+
+# The monkey row is Ben Hamed et al. (2003), as the poster quotes it.
+DECODING = {
+    MONKEY: (Spread(3.62, 6.78), Spread(3.87, 4.96), Spread(1.39, 3.69), Spread(1.38, 3.02)),
+    NMF: (Spread(5.75, 5.62), Spread(6.02, 5.51), Spread(0.82, 0.89), Spread(0.92, 0.99)),
+    POSTER: (Spread(2.26, 2.30), Spread(3.11, 2.91), Spread(2.55, 2.18), Spread(3.26, 2.75)),
+}
+DECODING_UNITS = {MONKEY: 144, NMF: 144}
+
+# Units that prefer a direction within 30° of the x, y and z axes. Monkey: Takahashi et al. (2007).
+AXIS_SHARES = {
+    "translation": {
+        MONKEY: (Share(57, 307), Share(76, 307), Share(20, 307)),
+        NMF: (Share(245, 896), Share(192, 896), Share(5, 896)),
+    },
+    "rotation": {
+        MONKEY: (Share(27, 127), Share(36, 127), Share(1, 127)),
+        NMF: (Share(330, 896), Share(216, 896), Share(4, 896)),
+    },
+}
+
+# Monkey: Gu et al. (2006).
+TUNING_INDEX = {
+    "translation": {MONKEY: Spread(0.48, 0.16), NMF: Spread(0.43, 0.11)},
+    "rotation": {NMF: Spread(0.47, 0.11)},
+}
+
+# Share of good fits, their mean r, mean σ in degrees, and share that prefers a spiral.
+# Monkey: Graziano et al. (1994).
+SPIRAL = {
+    MONKEY: (0.86, 0.97, 61.0, 0.35),
+    NMF: (677 / 896, 0.929, 108.0, None),
+    f"{NMF}, expansion-biased sample": (112 / 188, 0.924, 111.0, 0.51),
+}
+
+# The poster's sweeps. Error bars and sparseness are read off its plots, to about ±0.02.
+SWEEPS: dict[str, dict[int | str, dict[str, Spread]]] = {
+    "basis": {
+        size: {
+            "score": Spread(score, bar),
+            "population": Spread(population),
+            "lifetime": Spread(lifetime),
+        }
+        for size, score, bar, population, lifetime in [
+            (16, 0.395, 0.16, 0.61, 0.64),
+            (36, 0.474, 0.17, 0.64, 0.54),
+            (64, 0.566, 0.20, 0.59, 0.53),
+            (144, 0.366, 0.10, 0.63, 0.63),
+            (256, 0.329, 0.06, 0.58, 0.63),
+        ]
+    },
+    "stdp": {"ordinary": {"score": Spread(0.663)}, "potentiating": {"score": Spread(0.570)}},
+}

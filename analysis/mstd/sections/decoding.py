@@ -1,0 +1,94 @@
+"""Decoding errors beside the monkey's and the published models'."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.mstd import drawing, published
+from analysis.mstd.decoding import FOLDS, VARIABLES, Decoding
+from analysis.mstd.models import Readout
+from analysis.mstd.sections.finding import Finding, contrast, each, labelled
+from analysis.mstd.statistics import Spread
+from analysis.report import Picture, Section, Table
+from stimuli import probes
+
+NAMES = ("FOE x (°)", "FOE y (°)", "Pitch (°/s)", "Roll (°/s)")
+RANGES = {
+    "foe_azimuth_deg": probes.FOCUS_AZIMUTHS,
+    "foe_elevation_deg": probes.FOCUS_ELEVATIONS,
+    "foe_speed_m_per_s": (min(probes.FOCUS_SPEEDS), max(probes.FOCUS_SPEEDS)),
+    "foe_distance_m": (min(probes.DISTANCES), max(probes.DISTANCES)),
+    "eye_velocity_deg_per_s": probes.EYE_VELOCITIES,
+}
+
+
+def decoding_finding(results: Mapping[Readout, Decoding]) -> Finding:
+    first = next(iter(results.values()))
+    azimuth, elevation, speed, distance, eye = (
+        f"{a:g} to {b:g}".replace("-", "−") for a, b in RANGES.values()
+    )
+    protocol = (
+        f"Linear regression on single trials, with {FOLDS}-fold cross-validation over "
+        f"{len(first.truth):,} stimuli for each pair of variables. Focus of expansion (FOE): "
+        f"azimuth {azimuth}°, elevation {elevation}°, {speed} m/s, toward a plane at {distance} m, "
+        f"as in the 2022 code. Eye velocity: pitch and roll each {eye} °/s, with no yaw; the "
+        "sources give no range, so this one is ours."
+    )
+    errors: dict[str, Sequence[Spread]] = {k: v.errors for k, v in labelled(results).items()}
+    errors |= {**published.DECODING, "Chance": first.chance}
+    units = labelled(each(results, lambda result: result.units)) | published.DECODING_UNITS
+    table = Table(
+        ["", "Units", *NAMES],
+        [[name, units.get(name), *(f"{e:.2f}" for e in row)] for name, row in errors.items()],
+        "Mean absolute error ± SD. Chance always answers with the mean. The published rows used "
+        "other or unstated ranges, so they are a guide, not a like-for-like test. Monkey: Ben "
+        "Hamed et al. (2003). Published NMF: Beyeler (2016).",
+    )
+    noisy = {readout.label: result for readout, result in results.items() if not readout.noiseless}
+    caption = "Decoded against true values at matched input noise: the median and the middle 80%."
+    picture = Picture("decoding", _decoded_against_true(noisy), caption, vector=True)
+
+    rivals = [*noisy, published.MONKEY, published.POSTER]
+    disagreements = [
+        sentence
+        for index, name in enumerate(NAMES)
+        for sentence in contrast(
+            f"Decoding error, {name}",
+            {rival: errors[rival][index].mean for rival in rivals},
+            lambda a, b: max(a, b) > 1.25 * min(a, b),
+            ".2f",
+        )
+    ]
+    section = Section("Decoding self-motion", [protocol, table, picture])
+    return Finding(section, each(results, _numbers), disagreements)
+
+
+def _numbers(result: Decoding) -> dict:
+    return {
+        **dict(zip(VARIABLES, result.errors, strict=True)),
+        "chance": dict(zip(VARIABLES, result.chance, strict=True)),
+        "units": result.units,
+        "stimuli": len(result.truth),
+        "ranges": RANGES,
+    }
+
+
+def _decoded_against_true(results: Mapping[str, Decoding]) -> Figure:
+    figure, grid = drawing.panels(1, len(NAMES), height=2.3)
+    for variable, (axes, name) in enumerate(zip(grid.flat, NAMES, strict=True)):
+        for index, (label, result) in enumerate(results.items()):
+            truth, predicted = result.truth[:, variable], result.predicted[:, variable]
+            bins = np.array_split(np.argsort(truth), 20)
+            centres = [np.median(truth[each]) for each in bins]
+            low, median, high = np.transpose(
+                [np.percentile(predicted[each], (10, 50, 90)) for each in bins]
+            )
+            axes.fill_between(centres, low, high, color=drawing.colour(index), alpha=0.2, lw=0)
+            axes.plot(centres, median, color=drawing.colour(index), label=label)
+        axes.axline((0, 0), slope=1, **drawing.REFERENCE_LINE)
+        axes.set_xlabel("True")
+        drawing.title(axes, name)
+    grid[0, 0].set_ylabel("Decoded")
+    drawing.legend(figure, grid[0, 0])
+    return figure

@@ -1,0 +1,43 @@
+"""What each part of the comparison hands back."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from analysis.mstd.models import Readout
+from analysis.report import Section
+
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A section, its numbers, and sentences on where the first model differs from the rest."""
+
+    section: Section
+    numbers: Mapping[Readout, dict[str, Any]]
+    disagreements: Sequence[str] = ()
+
+
+def each(results: Mapping[Readout, Result], summary: Callable[[Result], Any]) -> dict[Readout, Any]:
+    return {readout: summary(result) for readout, result in results.items()}
+
+
+def labelled(results: Mapping[Readout, Result]) -> dict[str, Result]:
+    return {readout.label: result for readout, result in results.items()}
+
+
+def contrast(
+    measure: str,
+    values: Mapping[str, Result],
+    differs: Callable[[Result, Result], bool],
+    spec: str = "",
+) -> list[str]:
+    """A sentence that sets the first value against those from which it differs, if any."""
+    (subject, own), *others = values.items()
+    unlike = [f"{name} {value:{spec}}" for name, value in others if differs(own, value)]
+    return [f"{measure}: {subject} {own:{spec}}, against {', '.join(unlike)}."] if unlike else []
+
+
+def apart(margin: float) -> Callable[[float, float], bool]:
+    return lambda a, b: abs(a - b) > margin

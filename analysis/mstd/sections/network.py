@@ -1,0 +1,147 @@
+"""What only a spiking network has: STDP curves, spikes and firing rates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple, dataclass
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from analysis.mstd import drawing
+from analysis.mstd.statistics import Spread
+from analysis.report import Picture, Section, Table
+
+
+@dataclass(frozen=True)
+class STDPCurve:
+    """One projection's rule, with time constants in ms.
+
+    The amplitudes are signed weight changes: `a_plus` for pre then post, `a_minus` for post then
+    pre, so ordinary STDP has a negative `a_minus`.
+    """
+
+    name: str
+    a_plus: float
+    tau_plus: float
+    a_minus: float
+    tau_minus: float
+
+    def __call__(self, lag: np.ndarray) -> np.ndarray:
+        """The weight change for a postsynaptic spike `lag` ms after a presynaptic one."""
+        tau = np.where(lag > 0, self.tau_plus, self.tau_minus)
+        return np.where(lag > 0, self.a_plus, self.a_minus) * np.exp(-np.abs(lag) / tau)
+
+
+@dataclass(frozen=True)
+class Spikes:
+    """The spikes of a population of `size` cells: when, in seconds, and from which cell."""
+
+    name: str
+    times: np.ndarray
+    indices: np.ndarray
+    size: int
+
+
+def stdp_section(curves: Sequence[STDPCurve]) -> Section:
+    rows = [[name, *(f"{v:.3g}" for v in values)] for name, *values in map(astuple, curves)]
+    caption = "The weight change for one pair of spikes, before homeostatic scaling."
+    return Section(
+        "Evolved STDP curves",
+        [
+            Picture("stdp_curves", stdp_figure(curves), caption, vector=True),
+            Table(["Projection", "A₊", "τ₊ (ms)", "A₋", "τ₋ (ms)"], rows),
+        ],
+    )
+
+
+def activity_section(
+    spikes: Sequence[Spikes],
+    rates: Mapping[str, np.ndarray],
+    stimulus_on: Sequence[tuple[float, float]] = (),
+) -> Section:
+    """A raster, and each population's `rates` (stimuli, units) in Hz.
+
+    `stimulus_on` holds the start and end of each stimulus in the raster, in seconds.
+    """
+    rows = [
+        [
+            name,
+            values.shape[1],
+            f"{Spread.of(values.mean(axis=0)):.1f}",
+            f"{values.mean(axis=0).max():.1f}",
+            f"{values.max():.0f}",
+            f"{np.mean(values == 0):.0%}",
+        ]
+        for name, values in rates.items()
+    ]
+    header = ["", "Units", "Mean (Hz)", "Busiest unit (Hz)", "Peak (Hz)", "Silent trials"]
+    raster = "Each dot is a spike." + (" Shading marks the stimuli." if len(stimulus_on) else "")
+    histograms = "Each unit's mean rate, and its rate for each single stimulus."
+    return Section(
+        "Spikes and firing rates",
+        [
+            Picture("raster", raster_figure(spikes, stimulus_on), raster, vector=True),
+            Picture("firing_rates", rates_figure(rates), histograms, vector=True),
+            Table(header, rows, "Rates while a stimulus is on. The mean is ± SD over units."),
+        ],
+    )
+
+
+def stdp_figure(curves: Sequence[STDPCurve]) -> Figure:
+    width = min(2.4 * len(curves) + 0.6, drawing.PAGE_WIDTH)
+    figure, grid = drawing.panels(1, len(curves), height=2.3, width=width, sharex=True)
+    reach = 3 * max(max(curve.tau_plus, curve.tau_minus) for curve in curves)
+    lags = np.geomspace(1e-3, reach, 200)
+    for axes, curve in zip(grid.flat, curves, strict=True):
+        for side in (-lags, lags):
+            change = curve(side)
+            colour = drawing.colour(0 if change[0] < 0 else 1)
+            axes.plot(side, change, color=colour)
+            axes.fill_between(side, change, color=colour, alpha=0.2, linewidth=0)
+        axes.axhline(0, **drawing.REFERENCE_LINE)
+        axes.set_xlabel("Post − pre (ms)")
+        axes.ticklabel_format(axis="y", scilimits=(0, 0), useMathText=True)
+        axes.yaxis.offsetText.set(fontsize=8, horizontalalignment="right")
+        drawing.title(axes, curve.name)
+    grid[0, 0].set_ylabel("Weight change")
+    return figure
+
+
+def raster_figure(
+    spikes: Sequence[Spikes], stimulus_on: Sequence[tuple[float, float]] = ()
+) -> Figure:
+    figure, grid = drawing.panels(len(spikes), 1, height=1.3 * len(spikes) + 0.4, sharex=True)
+    for axes, population in zip(grid.flat, spikes, strict=True):
+        for start, end in stimulus_on:
+            axes.axvspan(start, end, color="#eef2f6", linewidth=0)
+        axes.plot(
+            *(population.times, population.indices, "."),
+            color="#1c1c1c",
+            markersize=np.clip(20 / np.sqrt(population.size), 0.7, 2),
+            markeredgewidth=0,
+            rasterized=len(population.times) > 20_000,
+        )
+        axes.set_ylim(-0.5, population.size - 0.5)
+        axes.set_ylabel(population.name, parse_math=False)
+        axes.yaxis.set_major_locator(MaxNLocator(4, integer=True))
+        axes.margins(x=0.01)
+    grid[-1, 0].set_xlabel("Time (s)")
+    figure.align_ylabels()
+    return figure
+
+
+def rates_figure(rates: Mapping[str, np.ndarray]) -> Figure:
+    figure, [[means, trials]] = drawing.panels(1, 2, height=2.3)
+    by_unit = {name: values.mean(axis=0) for name, values in rates.items()}
+    top = max(1, *(values.max() for values in by_unit.values()))
+    drawing.histograms(means, by_unit, np.linspace(0, 1.05 * top, 26))
+    means.set(xlabel="Mean rate (Hz)", ylabel="Units (%)")
+
+    # Rates are whole spike counts over one duration; bins that split the steps would alternate.
+    levels = np.unique(np.concatenate([[0], *(values.ravel() for values in rates.values())]))
+    step = levels[1] if len(levels) > 1 else 1
+    width = step * np.ceil(max(levels[-1], step) / step / 30)
+    drawing.histograms(trials, rates, np.arange(0, levels[-1] + 2 * width, width) - step / 2)
+    trials.set(xlabel="Rate for one stimulus (Hz)", ylabel="Responses (%)", yscale="log")
+    drawing.legend(figure, means)
+    return figure

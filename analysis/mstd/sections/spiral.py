@@ -1,0 +1,98 @@
+"""Spiral-space tuning beside the monkey's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.mstd import drawing, published
+from analysis.mstd.models import Readout
+from analysis.mstd.sections.finding import Finding, apart, contrast, each, labelled
+from analysis.mstd.spiral import GOOD_FIT, KINDS, SpiralTuning
+from analysis.mstd.statistics import Share, Spread
+from analysis.report import Picture, Section, Table
+
+# Each column's heading and format, and the gap that counts as a disagreement.
+COLUMNS = [
+    ("Good fits", ".0%", 0.15),
+    ("Mean r", ".3f", 0.05),
+    ("Mean σ (°)", ".0f", 15),
+    ("Prefer a spiral", ".0%", 0.15),
+]
+
+
+def spiral_finding(results: Mapping[Readout, SpiralTuning]) -> Finding:
+    numbers = each(results, _numbers)
+    measured = {
+        name: (
+            own["good_fits"].fraction,
+            own["fit"].mean,
+            own["width_deg"].mean,
+            own["prefer"]["spiral"].fraction,
+        )
+        for name, own in labelled(numbers).items()
+    }
+    rows: dict[str, Any] = measured | published.SPIRAL
+    tuned = {name: own["tuned"] for name, own in labelled(numbers).items()}
+    table = Table(
+        ["", "Tuned", *(heading for heading, _, _ in COLUMNS)],
+        [[name, tuned.get(name), *_cells(row)] for name, row in rows.items()],
+        f"A Gaussian is fitted to each tuned unit; a good fit has r ≥ {GOOD_FIT}, and the later "
+        "columns describe those. The stimuli fill the visual field, as in the 2022 code, where the "
+        "published rows used a 30° patch. Monkey: Graziano et al. (1994).",
+    )
+    disagreements = [
+        sentence
+        for column, (heading, spec, margin) in enumerate(COLUMNS)
+        for sentence in contrast(
+            f"Spiral space, {heading.lower()}",
+            {name: rows[name][column] for name in [*measured, published.MONKEY]},
+            apart(margin),
+            spec,
+        )
+    ]
+    caption = "Well-fitted units. Spirals lie between the four named motions."
+    picture = Picture("spiral_space", _figure(labelled(results)), caption, vector=True)
+    return Finding(
+        Section("Spiral space", [table, picture]),
+        each(numbers, lambda own: {"spiral": own}),
+        disagreements,
+    )
+
+
+def _numbers(tuning: SpiralTuning) -> dict[str, Any]:
+    good = tuning.good
+    return {
+        "tuned": Share(len(good), tuning.units),
+        "good_fits": Share.of(good),
+        "fit": Spread.of(tuning.fit[good]),
+        "width_deg": Spread.of(tuning.width[good]),
+        "prefer": {kind: tuning.share(kind) for kind in dict.fromkeys(KINDS)},
+        "by_good_unit": {"preferred": tuning.preferred[good], "width": tuning.width[good]},
+    }
+
+
+def _cells(row: tuple[float | None, ...]) -> list[str | None]:
+    return [
+        None if value is None or np.isnan(value) else format(value, spec)
+        for value, (_, spec, _) in zip(row, COLUMNS, strict=True)
+    ]
+
+
+def _figure(results: Mapping[str, SpiralTuning]) -> Figure:
+    figure, [[peaks, widths]] = drawing.panels(1, 2, height=2.4, width_ratios=(3, 2))
+    percent = {
+        name: [100 * Share.of(tuning.nearest == place).fraction for place in range(len(KINDS))]
+        for name, tuning in results.items()
+    }
+    names = ["Clockwise", "", "Expansion", "", "Anticlockwise", "", "Contraction", ""]
+    drawing.grouped_bars(peaks, names, percent)
+    peaks.set(xlabel="Preferred motion", ylabel="Units (%)")
+    sigma = {name: tuning.width[tuning.good] for name, tuning in results.items()}
+    drawing.histograms(widths, sigma, np.arange(0, 181, 10))
+    monkey = published.SPIRAL[published.MONKEY][2]
+    widths.axvline(monkey, label="Monkey's mean", **drawing.REFERENCE_LINE)
+    widths.set(xlabel="Width σ (°)")
+    drawing.legend(figure, widths)
+    return figure

@@ -1,0 +1,69 @@
+"""The summaries and tests that the MSTd analyses share."""
+
+import warnings
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import stats
+
+
+@dataclass(frozen=True)
+class Spread:
+    """A mean and a standard deviation, each NaN where it is unknown."""
+
+    mean: float
+    sd: float = nan
+
+    @classmethod
+    def of(cls, values: ArrayLike) -> "Spread":
+        """Summarise the finite values."""
+        known = np.ma.masked_invalid(np.asarray(values, dtype=float)).compressed()
+        return cls(
+            float(known.mean()) if len(known) else nan,
+            float(known.std(ddof=1)) if len(known) > 1 else nan,
+        )
+
+    def __format__(self, spec: str) -> str:
+        known = [format(value, spec) for value in (self.mean, self.sd) if np.isfinite(value)]
+        return " ± ".join(known) or "–"
+
+
+@dataclass(frozen=True)
+class Share:
+    """So many units out of so many."""
+
+    count: int
+    total: int
+
+    @classmethod
+    def of(cls, chosen: np.ndarray) -> "Share":
+        return cls(int(chosen.sum()), chosen.size)
+
+    @property
+    def fraction(self) -> float:
+        return self.count / self.total if self.total else nan
+
+    def differs_from(self, other: "Share") -> bool:
+        """Whether Fisher's exact test gives p < 0.01."""
+        table = [[share.count, share.total - share.count] for share in (self, other)]
+        return bool(stats.fisher_exact(table).pvalue < 0.01)
+
+    def __str__(self) -> str:
+        return f"{self.fraction:.0%} ({self.count}/{self.total})" if self.total else "–"
+
+
+def is_tuned(trials: np.ndarray) -> np.ndarray:
+    """Which units of `trials` (repeats, stimuli, units) tell the stimuli apart.
+
+    The test is a one-way ANOVA at p < 0.05, so silent units fail it.
+    """
+    with warnings.catch_warnings(action="ignore"):  # silent and noiseless units have no variance
+        p = stats.f_oneway(*trials.astype(float).swapaxes(0, 1)).pvalue
+    return (p < 0.05) & (np.ptp(trials.mean(axis=0), axis=0) > 0)
+
+
+def wrapped(degrees: ArrayLike) -> np.ndarray:
+    """The same angles, from -180° to 180°."""
+    return (np.asarray(degrees) + 180) % 360 - 180
