@@ -1,1 +1,12 @@
-"""The evolutionary search for STDP-H parameters, and the commands built on it."""
+"""The evolutionary search for STDP-H parameters: `evolve`, and `Result` to use what it found."""
+
+from typing import TYPE_CHECKING
+
+from stimuli.lazy import exporting
+
+if TYPE_CHECKING:
+    from evolution.job import evolve
+    from evolution.result import Result
+
+__all__ = ["Result", "evolve"]
+__getattr__ = exporting(__name__, evolve="evolution.job", Result="evolution.result")

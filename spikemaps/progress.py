@@ -18,7 +18,7 @@ class Progress:
         self._bar: bars.Progress | None = None
 
     def say(self, line: str) -> None:
-        self._record(line)
+        self.note(line)
         self._console.print(line, soft_wrap=True)
 
     @contextmanager
@@ -47,11 +47,12 @@ class Progress:
         if task.time_remaining:
             line += f"  {task.time_remaining // 60:.0f}:{task.time_remaining % 60:02.0f} left"
         if self._console.is_interactive:
-            self._record(line)
+            self.note(line)
         else:
             self.say(line)
 
-    def _record(self, line: str) -> None:
+    def note(self, line: str) -> None:
+        """Write to the log alone."""
         if self._log is not None:
             # On a full disk the next checkpoint reports the fault, with its remedy.
             with suppress(OSError), self._log.open("a", encoding="utf-8") as file:

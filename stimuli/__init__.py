@@ -1,7 +1,8 @@
 """Optic flow, the MT code, retinal patterns and file readers, as plain arrays."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from stimuli.lazy import exporting
 
 if TYPE_CHECKING:
     from stimuli.readers.flow import read_flow, read_flows
@@ -19,24 +20,13 @@ __all__ = [
     "read_table",
     "read_video",
 ]
-
-_READER_MODULES = {
-    "read_flow": "flow",
-    "read_flows": "flow",
-    "read_image": "images",
-    "read_orientation_map": "maps",
-    "read_responses": "tables",
-    "read_table": "tables",
-    "read_video": "video",
-}
-
-
-def __getattr__(name: str) -> Any:
-    # `--help` imports this package, and should not wait for NumPy or the decoders.
-    if name in _READER_MODULES:
-        return getattr(import_module(f"stimuli.readers.{_READER_MODULES[name]}"), name)
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+__getattr__ = exporting(
+    __name__,
+    read_flow="stimuli.readers.flow",
+    read_flows="stimuli.readers.flow",
+    read_image="stimuli.readers.images",
+    read_orientation_map="stimuli.readers.maps",
+    read_responses="stimuli.readers.tables",
+    read_table="stimuli.readers.tables",
+    read_video="stimuli.readers.video",
+)

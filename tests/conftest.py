@@ -1,6 +1,7 @@
 import os
 from pathlib import Path
 
+import brian2
 import pytest
 from hypothesis import settings
 
@@ -15,3 +16,9 @@ def reference_data():
     if not folder:
         pytest.skip("SPIKEMAPS_REFERENCE_DATA does not name the reference data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _numpy_reference():
+    """Brian2's own runs are the reference, and need no C++ compiler this way."""
+    brian2.prefs.codegen.target = "numpy"

@@ -1,1 +1,33 @@
-"""The ways to run a Brian2 network."""
+"""The ways to run the MT→MSTd experiment. All of them run the same Brian2 objects."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from spikemaps.mstd.model import Values
+    from spikemaps.mstd.rig import Outcome, Rig, Trial
+    from spikemaps.mstd.settings import ExperimentSettings
+
+
+class Backend(Protocol):
+    """Built once for an experiment and a number of stimuli, then run for any genomes."""
+
+    rig: Rig
+
+    def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None: ...
+
+    @staticmethod
+    def check(settings: ExperimentSettings, pixels: np.ndarray) -> None:
+        """Raise `InputError` at once if the back end cannot run this model on this machine."""
+
+    def run(self, trial: Trial, individuals: Iterable[Values]) -> Iterator[Outcome]:
+        """Simulate each individual from the model's start, with its own values set."""
+
+
+def find_backend(name: str) -> type[Backend]:
+    return getattr(importlib.import_module(f"{__name__}.{name}"), f"{name.capitalize()}Backend")

@@ -1,0 +1,28 @@
+"""The `python -m evolution.compare` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from spikemaps import shell
+
+app = shell.new_app()
+
+
+@app.command()
+def compare(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A finished run of evolution.run.")],
+    networks: Annotated[int | None, Option(help="Retrainings to pool.  [default: 3]")] = None,
+    workers: Annotated[int | None, Option(help="[default: one for each core]")] = None,
+) -> None:
+    """Compare what a run's winner learned with NMF, the monkey and the published models."""
+    from evolution import comparison
+
+    for sentence in comparison.compare(folder, networks, workers)["disagreements"]:
+        print(sentence)
+    print(f"Report: {folder / 'report.html'}")
+
+
+if __name__ == "__main__":
+    shell.main(app)

@@ -1,0 +1,35 @@
+"""The search space: every real point stands for a genome within the genes' bounds."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from spikemaps.errors import InputError
+from spikemaps.mstd.settings import Gene
+
+
+class GenomeSpace:
+    """0 is a gene's lower bound and 1 its upper. Beyond them the range repeats in mirror image,
+    so that an unbounded strategy needs neither repair nor penalty."""
+
+    def __init__(self, genes: Mapping[str, Gene]) -> None:
+        evolving = {name: gene for name, gene in sorted(genes.items()) if gene.evolves}
+        if not evolving:
+            raise InputError("Every gene is fixed. Give at least one a `low` below its `high`.")
+        self.names = list(evolving)
+        self._bounds = np.array([(gene.low, gene.high) for gene in evolving.values()]).T
+        self._is_log = np.array([gene.scale == "log" for gene in evolving.values()])
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def values(self, points: np.ndarray) -> np.ndarray:
+        """Gene values (..., genes), in their own units, for points (..., genes)."""
+        share = np.abs((points + 1) % 2 - 1)
+        low, high = self._bounds
+        ratio = np.divide(high, low, out=np.ones_like(low), where=self._is_log)
+        values = np.where(self._is_log, low * ratio**share, low + share * (high - low))
+        return np.clip(values, low, high)  # against rounding
+
+    def genome(self, point: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.names, self.values(point).tolist(), strict=True))

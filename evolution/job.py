@@ -1,0 +1,90 @@
+"""The main job: search, test the winner, compare it with NMF, and report."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from evolution import comparison
+from evolution.finals import hold_finals
+from evolution.history import History
+from evolution.report import write_report
+from evolution.result import Result
+from evolution.search import search
+from evolution.settings import COMMAND, RunSettings
+from evolution.setup import prepare
+from evolution.workers import cores, start_workers
+from spikemaps.errors import InputError
+from spikemaps.mstd.experiment import Experiment
+from spikemaps.progress import Progress
+from spikemaps.settings import read_toml
+from spikemaps.storage import RunFolder
+
+
+def evolve(
+    out: Path | str | None = None,
+    config: Path | str | None = None,
+    *,
+    workers: int | None = None,
+    compare: bool = True,
+    quiet: bool = False,
+    **settings: Any,
+) -> Result:
+    """Evolve the network's parameters. Called again on its folder, this resumes or extends the run.
+
+    Parameters
+    ----------
+    out
+        The run folder; by default ``runs/PRESET-OBJECTIVE-seedN``.
+    config
+        A TOML file of settings.
+    workers
+        How many processes to use; by default one for each core. Results do not depend on it.
+    compare
+        Whether to end with the comparison with NMF.
+    quiet
+        Report progress only to the folder's run.log.
+    **settings
+        Any keys of config.toml, such as ``generations=30`` or ``network={"mstd": 36}``. They win
+        over `config`.
+    """
+    count = cores(workers)
+    run, dataset = prepare(read_toml(config) if config else {}, settings)
+    folder = RunFolder(out or f"runs/{run.preset}-{run.objective}-seed{run.seed}", COMMAND)
+    _refuse_shortening(folder, run)
+    with folder.claim(run, run.may_change):
+        progress = Progress(folder.path / "run.log", quiet)
+        if folder.read_summary().get("generations") != run.generations:
+            progress.say(f"Evolving in {folder.path}")
+            experiment = Experiment(run, dataset)
+            with start_workers(
+                experiment, min(count, run.population), run.search.timeout_s
+            ) as pool:
+                finalists = search(run, folder, pool, progress)
+                progress.say("Retraining the finalists, and testing the winner")
+                findings = hold_finals(experiment, finalists, folder, pool)
+            for stale in ("report.html", comparison.FILE):
+                (folder.path / stale).unlink(missing_ok=True)
+            known = dataset.code is not None
+            folder.write_summary(
+                {"generations": run.generations, **findings, "mt_code_known": known}
+            )
+        result = Result(folder.path)
+        if compare and _networks_compared(folder) != run.networks:
+            progress.say("Comparing with NMF")
+            comparison.write_comparison(result, None, count)
+        elif not folder.has("report.html"):
+            write_report(result)
+    return result
+
+
+def _refuse_shortening(folder: RunFolder, run: RunSettings) -> None:
+    if (done := len(History.load(folder))) > run.generations:
+        raise InputError(
+            f"{folder.path} holds {done} generations, and --generations is {run.generations}. Ask"
+            f" for {done} or more, or choose another --out."
+        )
+
+
+def _networks_compared(folder: RunFolder) -> int:
+    path = folder.path / comparison.FILE
+    return json.loads(path.read_bytes())["stdph"]["networks"] if path.exists() else 0

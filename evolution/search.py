@@ -1,0 +1,52 @@
+"""The search itself: generation after generation, with a checkpoint after each."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from evolution.genome import GenomeSpace
+from evolution.history import History
+from evolution.settings import RunSettings
+from evolution.strategies import new_strategy
+from evolution.workers import Workers
+from spikemaps.mstd.experiment import Draw, Score
+from spikemaps.mstd.model import Genome
+from spikemaps.progress import Progress
+from spikemaps.seeds import stream
+from spikemaps.storage import RunFolder
+
+FINALISTS = 8
+
+
+def search(
+    settings: RunSettings, folder: RunFolder, workers: Workers, progress: Progress
+) -> list[Genome]:
+    """Run the generations that the folder's history lacks. Returns the finalists: the strategy's
+    centre, and the individuals that scored best."""
+    space, history = GenomeSpace(settings.genes), History.load(folder)
+    strategy = new_strategy(settings.search, len(space), settings.population)
+    for points, fitness in zip(history.points, history.fitness, strict=True):
+        strategy.tell(points, fitness)
+    began, simulating = time.perf_counter(), 0.0
+    with progress.bar("Generation", settings.generations, len(history)):
+        for generation in range(len(history), settings.generations):
+            points = strategy.ask(stream(settings.seed, "offspring", generation))
+            [scores] = workers.score([Draw("search", generation)], [*map(space.genome, points)])
+            history.add(points, scores)
+            history.save(folder, space)
+            strategy.tell(points, history.fitness[-1])
+            simulating += sum(score.seconds for score in scores)
+            progress.advance(_status(history, scores))
+    progress.note(
+        f"Searched for {time.perf_counter() - began:.1f} s; simulated for {simulating:.1f} s"
+    )
+    best = np.argsort(-np.ravel(history.fitness), kind="stable")[: FINALISTS - 1]
+    return [space.genome(point) for point in (strategy.centre, *np.vstack(history.points)[best])]
+
+
+def _status(history: History, scores: Sequence[Score]) -> str:
+    failures = Counter(score.failure for score in scores if score.failure)
+    failed = "".join(f"  {count} {reason}" for reason, count in sorted(failures.items()))
+    return f"best {history.best:.3f}  this generation {history.fitness[-1].max():.3f}{failed}"

@@ -1,0 +1,60 @@
+"""Compile each kernel once per machine, even if many processes ask for it at the same moment."""
+
+import hashlib
+import importlib.util
+import os
+import pickle
+import shutil
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import filelock
+import numba
+import platformdirs
+
+from spikemaps.backends.compiler import chance, intrinsics, runtime
+from spikemaps.errors import InputError
+
+
+@contextmanager
+def cache_entry(name: str) -> Iterator[Path]:
+    """A path in the cache, which no other process touches meanwhile."""
+    root = Path(os.environ.get("SPIKEMAPS_CACHE") or platformdirs.user_cache_dir("spikemaps"))
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with filelock.FileLock(root / f"{name}.lock"):
+            yield root.absolute() / name
+    except OSError as error:
+        raise InputError(
+            f"Cannot keep compiled code in {root}: {error.strerror or error}. Set SPIKEMAPS_CACHE"
+            " to a writable folder."
+        ) from error
+
+
+@cache
+def compile_kernel(source: str) -> Callable[..., None]:
+    """The `advance` function that `source` defines. Numba keeps machine code apart by CPU type."""
+    # Numba notices changes only in the kernel's own file, so what it inlines is part of the name.
+    inlined = [Path(str(module.__file__)).read_bytes() for module in (chance, intrinsics, runtime)]
+    digest = hashlib.sha256(b"".join([source.encode(), numba.__version__.encode(), *inlined]))
+    with cache_entry(f"kernel_{digest.hexdigest()[:20]}") as folder:
+        try:
+            return _load(folder, source)
+        except (EOFError, pickle.UnpicklingError):  # machine code cut short by a power cut
+            shutil.rmtree(folder)
+            return _load(folder, source)
+
+
+def _load(folder: Path, source: str) -> Callable[..., None]:
+    path = folder / f"{folder.name}.py"
+    if not path.exists() or path.read_bytes() != source.encode():
+        folder.mkdir(exist_ok=True)
+        path.write_bytes(source.encode())
+    spec = importlib.util.spec_from_file_location(folder.name, path)
+    assert spec and spec.loader  # noqa: PT018
+    module = sys.modules[folder.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module.advance

@@ -1,0 +1,66 @@
+"""Where a kernel's arrays live, and their way from and to Brian2 around each run."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from spikemaps.backends.compiler.layout import Dense, Layout
+from spikemaps.backends.compiler.program import Array, Projection
+
+_ALIGNMENT = 64  # bytes in a cache line, and in the widest vector
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A stretch of the arena. `cells` says where the values go, if they leave gaps."""
+
+    offset: int
+    size: int
+    cells: np.ndarray | None
+
+
+class Memory:
+    """Arrays of fixed size share one arena, so that the compiler can see that they do not overlap.
+    The others, and sparse synapses, are used in place."""
+
+    def __init__(
+        self,
+        arrays: Iterable[Array],
+        written: Iterable[Array],
+        layouts: Mapping[Projection, Layout],
+    ) -> None:
+        self.slots: dict[Array, Slot] = {}
+        self.in_place: list[Array] = []
+        end = 0
+        for array in arrays:
+            size, cells = array.size, None
+            if array.projection is not None:
+                layout, projection = layouts[array.projection], array.projection
+                size = None
+                if isinstance(layout, Dense):
+                    size, cells = len(projection.sources) * len(projection.targets), layout.cells
+            if size is None:
+                self.in_place.append(array)
+            else:
+                self.slots[array] = Slot(end, size, cells)
+                end += -(-size * array.dtype.itemsize // _ALIGNMENT) * _ALIGNMENT
+        self._written = [array for array in dict.fromkeys(written) if array in self.slots]
+        raw = np.zeros(end + _ALIGNMENT, np.uint8)
+        self.arena = raw[-raw.ctypes.data % _ALIGNMENT :][:end]
+        self.views = {
+            array: np.ndarray(slot.size, array.dtype, self.arena, slot.offset)
+            for array, slot in self.slots.items()
+        }
+
+    def load(self) -> list[np.ndarray]:
+        """Fill the arena from the network, and give the arrays that are used in place."""
+        for array, slot in self.slots.items():
+            self.views[array][... if slot.cells is None else slot.cells] = array.values()
+        return [array.values() for array in self.in_place]
+
+    def store(self) -> None:
+        """Copy what the kernel may have changed back to the network."""
+        for array in self._written:
+            cells = self.slots[array].cells
+            array.values()[...] = self.views[array][... if cells is None else cells]

@@ -1,0 +1,72 @@
+"""Networks that have learned: save them, and show them new stimuli with learning off."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from queue import SimpleQueue
+
+import numpy as np
+import xarray as xr
+
+from spikemaps.backends import Backend, find_backend
+from spikemaps.backends.fused import FusedBackend
+from spikemaps.errors import UnsupportedModel
+from spikemaps.mstd.model import Values
+from spikemaps.mstd.rig import Trial
+from spikemaps.mstd.settings import ExperimentSettings
+
+_BATCH = 250  # stimuli in one simulation
+_TIMESTAMPS = ("lastspike", "lastupdate", "not_refractory")  # a new run starts again at t = 0
+
+
+def state_dataset(state: Values) -> xr.Dataset:
+    """A variable ``object.name``, in SI units, for each of the network's."""
+    return xr.Dataset(
+        {f"{owner}.{name}": (f"{owner}_{len(v)}", v) for (owner, name), v in state.items()}
+    )
+
+
+def state_from(dataset: xr.Dataset) -> Values:
+    keys = {name: str(name).partition(".")[::2] for name in dataset}
+    return {key: dataset[name].values for name, key in keys.items()}
+
+
+def resumable(state: Values) -> Values:
+    """The part of a final state from which a new run can start."""
+    return {key: values for key, values in state.items() if key[1] not in _TIMESTAMPS}
+
+
+class Responder:
+    """Shows stimuli to several trained networks of one model, which all get the same input spikes.
+
+    The result does not depend on the number of `threads`.
+    """
+
+    def __init__(
+        self,
+        settings: ExperimentSettings,
+        pixels: np.ndarray,
+        states: Sequence[Values],
+        threads: int = 1,
+    ) -> None:
+        self._states, self._threads = [resumable(state) for state in states], threads
+        self._idle: SimpleQueue[Backend] = SimpleQueue()
+        for _ in range(threads):
+            try:
+                self._idle.put(FusedBackend(settings, pixels, _BATCH))
+            except UnsupportedModel:
+                self._idle.put(find_backend(settings.backend)(settings, pixels, _BATCH))
+
+    def __call__(self, activations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Rates in Hz (stimuli, cells of all networks) for activations (stimuli, MT units)."""
+        batches = np.split(activations, range(_BATCH, len(activations), _BATCH))
+        seeds = rng.integers(2**31, size=len(batches)).tolist()
+        with ThreadPoolExecutor(self._threads) as threads:
+            return np.vstack(list(threads.map(self._respond, batches, seeds)))
+
+    def _respond(self, batch: np.ndarray, seed: int) -> np.ndarray:
+        trial = Trial(np.pad(batch, ((0, _BATCH - len(batch)), (0, 0))), 0, seed)
+        backend = self._idle.get()
+        try:
+            return np.hstack([o.rates[: len(batch)] for o in backend.run(trial, self._states)])
+        finally:
+            self._idle.put(backend)

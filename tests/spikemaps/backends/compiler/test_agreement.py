@@ -1,0 +1,281 @@
+"""In float64, with known inputs, fuse must leave exactly what Brian2 leaves."""
+
+import numpy as np
+import pytest
+from brian2 import (
+    Hz,
+    Network,
+    NeuronGroup,
+    PoissonGroup,
+    SpikeGeneratorGroup,
+    SpikeMonitor,
+    StateMonitor,
+    Synapses,
+    TimedArray,
+    ms,
+)
+
+import spikemaps
+
+METHODS = ["exact", "euler", "rk2", "rk4", "exponential_euler", "heun"]
+REFRACTORY = [False, 2 * ms, "pause", "v > 0.05 and g > 0.5"]
+SCHEDULES = [
+    ["start", "groups", "thresholds", "synapses", "resets", "end"],
+    ["start", "synapses", "groups", "thresholds", "resets", "end"],
+    ["start", "thresholds", "resets", "groups", "synapses", "end"],
+]
+WIRINGS = ["full", "holes", "sparse", "shuffled", "repeated"]
+
+
+def random_inputs(rng, size, chance=0.02, steps=400, **options):
+    ticks, neurons = np.nonzero(rng.random((steps, size)) < chance)
+    return SpikeGeneratorGroup(size, neurons, ticks * 0.1 * ms, name="inputs", **options)
+
+
+def connect(synapses, wiring, rng):
+    chance = {"full": 1, "sparse": 0.03}.get(wiring, 0.6)
+    pairs = np.argwhere(rng.random((len(synapses.source), len(synapses.target))) < chance)
+    if wiring == "repeated":
+        pairs = np.repeat(pairs, rng.integers(1, 3, len(pairs)), axis=0)
+    if wiring == "shuffled":
+        pairs = rng.permutation(pairs)
+    synapses.connect(i=pairs[:, 0], j=pairs[:, 1])
+
+
+def generated(number):
+    """Network `number` cycles through each construct at its own pace, so that they combine."""
+    rng = np.random.default_rng(number)
+    refractory = REFRACTORY[number % 4]
+    hold = " (unless refractory)" if refractory is not False else ""
+    table = TimedArray(rng.random((5, 150)), dt=10 * ms, name="table")
+    ramp = TimedArray([0.0, 0.2, 0.1], dt=15 * ms, name="ramp")
+    tables = {"table": table, "ramp": ramp}
+    inputs = random_inputs(rng, 30, period=40 * ms * (number % 2))
+    cells = NeuronGroup(
+        150,
+        f"""
+        dv/dt = (drive + g - v) / tau : 1{hold}
+        dg/dt = -g / (3*ms) : 1
+        drive = table(t, i) + ramp(t) + bias : 1 {"(constant over dt)" * (number % 3 == 0)}
+        bias : 1 (shared)
+        pause : second (constant)
+        fired : integer
+        odd : boolean
+        """,
+        threshold="v > 1",
+        reset="v = 0.1 * (i % 3); fired += 1; odd = not odd",
+        refractory=refractory,
+        method=METHODS[number % 6],
+        namespace={"tau": 7 * ms, **tables},
+        name="cells",
+    )
+    cells.v, cells.pause = rng.random(150), rng.integers(1, 4, 150) * ms
+    cells.run_regularly("bias += 0.02", dt=5 * ms, when="end", name="cells_warming")
+    cells[20:60].run_regularly("v += 0.002 * i", dt=2 * ms, order=2, name="cells_nudging")
+    plastic = Synapses(
+        inputs,
+        cells[10:140] if number % 2 else cells,
+        """
+        w : 1
+        change : 1
+        dpre_trace/dt = -pre_trace / (10*ms) : 1 (event-driven)
+        dpost_trace/dt = -post_trace / (20*ms) : 1 (event-driven)
+        """,
+        on_pre="g_post += w; pre_trace += 0.01; w = clip(w - post_trace, 0, 1); change -= drive",
+        on_post="post_trace += 0.01; w += pre_trace * (1 + j / N_incoming) / 50; change += i",
+        delay={"pre": (number % 3) * 0.7 * ms, "post": (number % 2) * 0.3 * ms},
+        namespace=tables,
+        name="plastic",
+    )
+    connect(plastic, WIRINGS[number % 5], rng)
+    plastic.w = 0.1 * rng.random(len(plastic))
+    plastic.run_regularly("w += 1e-5 * change * fired_post; change = 0", dt=8 * ms, name="learn")
+    lateral = Synapses(cells[7:100], cells, on_pre="v_post -= 0.002 * (1 + g_pre)", name="lateral")
+    connect(lateral, WIRINGS[(number + 2) % 5], rng)
+    lateral.delay = (number % 2) * ms
+    network = Network(inputs, cells, plastic, lateral)
+    network.add(
+        SpikeMonitor(cells, name="spikes"),
+        SpikeMonitor(cells[40:90], variables=["g", "drive"], name="some_spikes"),
+        SpikeMonitor(inputs, record=False, name="input_counts"),
+        StateMonitor(cells, ["v", "drive", "odd", "fired"], [0, 7, 149], name="states"),
+        StateMonitor(cells[5:9], "g", True, dt=1 * ms, when="end", name="slow_states"),
+    )
+    if number % 4 == 3:
+        network.add(StateMonitor(plastic, ["w", "v_post"], [1, 5], name="weights"))
+    network["some_spikes"].namespace = tables
+    network.schedule = SCHEDULES[number % 3]
+    return network
+
+
+@pytest.mark.parametrize("number", range(6))
+def test_generated_networks(matches_brian, number):
+    def script(network, run):
+        run(31.3 * ms)
+        network["cells"].v[::2] = 0.5
+        network["plastic"].w[:] *= 1.1
+        network["cells"].namespace["tau"] = 6 * ms
+        run(28.7 * ms)
+
+    matches_brian(lambda: generated(number), script)
+
+
+def neuron_level_traces():
+    """Takes every optimisation: deferred decay, a transposed accumulator and folded constants."""
+    rng = np.random.default_rng(0)
+    inputs = NeuronGroup(
+        300,
+        "dx/dt = -x / tau : 1\ntau : second (constant)\nphase : integer (constant)",
+        threshold="(t_in_timesteps + phase) % 97 == 0",
+        reset="x += 1",
+        method="rk4",
+        name="inputs",
+    )
+    inputs.tau, inputs.phase = 1 * ms, rng.integers(97, size=300)
+    cells = NeuronGroup(
+        20,
+        "dv/dt = -v / (5*ms) : 1\ngain : 1 (constant)",
+        threshold="v > 1",
+        reset="v = 0",
+        name="cells",
+    )
+    cells.gain = 1
+    cells.run_regularly("gain = 1 + v", dt=3 * ms, name="cells_gain")
+    plastic = Synapses(
+        inputs,
+        cells,
+        "w : 1\nchange : 1",
+        on_pre="v += w * gain; change -= 0.1",
+        on_post="change += x_pre",
+        name="plastic",
+    )
+    connect(plastic, "holes", rng)
+    plastic.w = 0.04 * rng.random(len(plastic))
+    plastic.run_regularly("w += 1e-3 * change; change = 0", dt=10 * ms, name="plastic_update")
+    monitors = SpikeMonitor(cells, name="spikes"), StateMonitor(inputs, "x", [3], name="trace")
+    return Network(inputs, cells, plastic, *monitors)
+
+
+def test_every_optimisation_keeps_results(matches_brian):
+    simulation = matches_brian(neuron_level_traces, lambda _, run: [run(45 * ms), run(8 * ms)])
+    assert "rescale" in simulation.source
+    assert "merge_transposed" in simulation.source
+    assert "for n in range(300):\n            tau" not in simulation.source
+
+
+def test_a_folded_constant_may_come_to_differ_between_neurons(matches_brian):
+    def script(network, run):
+        run(5 * ms)
+        network["inputs"].tau = 2 * ms
+        run(5 * ms)
+        network["inputs"].tau[7] = 9 * ms
+        run(20 * ms)
+
+    matches_brian(neuron_level_traces, script)
+
+
+def test_functions_and_operators(matches_brian):
+    formulas = [
+        "exp(30*x) + exp(-800*abs(x)) + expm1(x) + exprel(x) + exprel(x/100) + exprel(0*x)",
+        "log(2 + x) + log10(2 + x) + log1p(x) + sqrt(2 + x) + pi + e",
+        "sin(x) + cos(x) + tan(x) + sinh(x) + cosh(x) + tanh(x)",
+        "arcsin(x) + arccos(x) + arctan(x)",
+        "floor(9*x) + ceil(9*x) + int(9*x) + sign(x) + sign(k) + clip(x, -0.2, inf)",
+        "k // 3 + k % 3 + x % 0.3 + x // 0.3 + k / 4 + abs(k) + clip(k, -2, 2)",
+        "x**2 + (2 + x)**-1 + (2 + x)**0.3 + 2**x + k**2 - (-x)**3",
+        "int(x > 0 and not k == 2) + 2*int(x <= 0 or k != 3) + timestep(t, dt) + N + i",
+    ]
+
+    def build():
+        results = "\n".join(f"y{n} : 1" for n in range(len(formulas)))
+        group = NeuronGroup(40, f"x : 1\nk : integer\nwhole : integer\n{results}", name="group")
+        group.x, group.k = np.linspace(-0.95, 0.95, 40), np.arange(40) - 20
+        code = [f"y{n} = {formula}" for n, formula in enumerate(formulas)]
+        group.run_regularly("\n".join([*code, "whole = int(7*x)", "x *= 0.9; x /= 1.1"]))
+        return Network(group)
+
+    matches_brian(build, lambda _, run: run(0.3 * ms), rtol=1e-13)
+
+
+def delayed_chain():
+    rng = np.random.default_rng(1)
+    inputs = random_inputs(rng, 10, 0.05)
+    cells = NeuronGroup(
+        10, "dv/dt = -v/(9*ms) : volt", threshold="v > 1*mV", reset="v = 0*mV", name="cells"
+    )
+    link = Synapses(inputs, cells, on_pre="v += 0.1*mV", delay=2 * ms, name="link")
+    connect(link, "shuffled", rng)
+    return Network(inputs, cells, link, SpikeMonitor(cells, name="spikes"))
+
+
+def test_fused_and_ordinary_runs_alternate_with_spikes_in_flight(matches_brian):
+    def script(network, run):
+        run(7 * ms)
+        network.run(0.5 * ms, namespace={})
+        run(0.5 * ms)
+        network.store()
+        run(5 * ms)
+        network.restore()
+        run(10 * ms)
+
+    matches_brian(delayed_chain, script)
+
+
+def test_a_new_simulation_continues_where_the_last_stopped():
+    whole, pieces = delayed_chain(), delayed_chain()
+    spikemaps.fuse(whole).run(20 * ms)
+    for _ in range(4):
+        spikemaps.fuse(pieces).run(5 * ms)
+    np.testing.assert_array_equal(pieces["cells"].v_[:], whole["cells"].v_[:])
+
+
+def test_structural_edits_between_runs(matches_brian):
+    def script(network, run):
+        run(5 * ms)
+        network["link"].delay = 0.5 * ms  # while spikes are in flight
+        run(5 * ms)
+        network["inputs"].set_spikes([1, 2, 3], [15, 15, 16] * ms)
+        run(4 * ms)
+        network["link"].connect(i=[1, 2], j=[0, 0])
+        network["spikes"].active = False
+        network.add(StateMonitor(network["cells"], "v", True, name="late"))
+        network.add(StateMonitor(network["cells"], "v", False, name="times_only"))
+        run(5 * ms)
+
+    matches_brian(delayed_chain, script)
+
+
+def test_groups_on_different_clocks(matches_brian):
+    def build():
+        model = {"threshold": "v > 1", "reset": "v = 0", "method": "euler"}
+        slow = NeuronGroup(5, "dv/dt = (1 + i)/(4*ms) : 1", dt=0.5 * ms, name="slow", **model)
+        fast = NeuronGroup(5, "dv/dt = t/(30*ms**2) : 1", dt=0.1 * ms, name="fast", **model)
+        link = Synapses(slow, fast, on_pre="v += 0.01*t/ms", delay=1 * ms, dt=0.5 * ms, name="link")
+        link.connect()
+        return Network(slow, fast, link, SpikeMonitor(fast, name="spikes"))
+
+    def script(network, run):
+        run(3.25 * ms)
+        run(16.75 * ms)
+        network["fast"].clock.dt = 0.25 * ms
+
+    matches_brian(build, script)
+
+
+def test_records_longer_than_the_kernels_buffers(matches_brian):
+    def build():
+        cells = NeuronGroup(900, "dv/dt = i/ms : 1", threshold="v > 9", reset="v = 0", name="cells")
+        monitors = SpikeMonitor(cells, name="spikes"), StateMonitor(cells, "v", True, name="v")
+        return Network(cells, *monitors)
+
+    simulation = matches_brian(build, lambda _, run: run(20 * ms))
+    assert simulation.network["spikes"].num_spikes > 2 * 2**16
+
+
+def test_poisson_units_that_are_sure_to_fire_or_not(matches_brian):
+    def build():
+        table = TimedArray([[0, 2e4, 0], [1e4, 0, -5]] * Hz, dt=2 * ms, name="table")
+        units = PoissonGroup(3, "table(t, i)", namespace={"table": table}, name="units")
+        return Network(units, SpikeMonitor(units, name="spikes"))
+
+    assert "draw_spikes" in matches_brian(build, lambda _, run: run(5 * ms)).source

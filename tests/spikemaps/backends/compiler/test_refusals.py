@@ -1,0 +1,121 @@
+"""Whatever fuse cannot run exactly, it must refuse, naming the object and the construct."""
+
+import brian2
+import numpy as np
+import pytest
+from brian2 import Hz, Network, NeuronGroup, Synapses, ms, mV
+
+from spikemaps import InputError, SpikeTrain, UnsupportedModel, fuse
+
+
+def cells(model="v : 1", name="cells", **options):
+    return NeuronGroup(4, model, **{"threshold": "v > 1", "reset": "v = 0"} | options, name=name)
+
+
+def linked(model="", on_pre="v += 1", target="v : 1", edit=lambda synapses: None, **options):
+    group = cells(target, **options)
+    synapses = Synapses(group, group, model, on_pre=on_pre, name="link")
+    synapses.connect()
+    edit(synapses)
+    return group, synapses
+
+
+def with_linked_variable():
+    source, follower = cells(name="source"), cells("v : 1\nx : 1 (linked)")
+    follower.x = brian2.linked_var(source, "v")
+    return source, follower
+
+
+def with_own_function():
+    double = brian2.check_units(x=1, result=1)(lambda x: 2 * x)
+    return [cells(reset="v = double(v)", namespace={"double": double})]
+
+
+def with_synapses_onto_synapses():
+    group, synapses = linked("w : 1")
+    modulation = Synapses(group, synapses, on_pre="w_post += 1", name="modulation")
+    modulation.connect(i=0, j=0)
+    return group, synapses, modulation
+
+
+def with_own_run_method():
+    class Chatty(NeuronGroup):
+        def run(self):
+            print("step")
+
+    return [Chatty(1, "v : 1", name="chatty")]
+
+
+def watched_by(make):
+    return (group := cells()), make(group)
+
+
+UNSUPPORTED = {
+    "'cells'.*stochastic": lambda: [cells("dv/dt = xi/sqrt(ms) : 1")],
+    "'cells'.*adaptive integrator": lambda: [cells("dv/dt = -v/ms : 1", method="gsl_rk4")],
+    "'cells'.*custom event 'burst'": lambda: [cells(events={"burst": "v > 2"})],
+    "'cells'.*linked variable 'x'": with_linked_variable,
+    "'cells.*randn": lambda: [cells(reset="v = randn()")],
+    "'cells.*poisson": lambda: [cells(reset="v = poisson(2)")],
+    "'cells.*double": with_own_function,
+    "'cells.*type uint64": lambda: [cells("v : integer", dtype={"v": np.uint64})],
+    "'cells.*shared 'total'": lambda: [cells("v : 1\ntotal : 1 (shared)", reset="total += 1")],
+    "'cells.*read-only 'i'": lambda: [cells(reset="i = 0")],
+    "'other'.*no whole multiple": lambda: [cells(), cells(name="other", dt=0.25 * ms)],
+    "'chatty'.*run": with_own_run_method,
+    "'link'.*summed": lambda: linked("x_post = 1 : 1 (summed)", target="v : 1\nx : 1"),
+    "'link'.*clock-driven": lambda: linked("dx/dt = -x/ms : 1 (clock-driven)"),
+    "'link_pre'.*delays that differ": lambda: linked(edit=lambda s: setattr(s, "delay", "i*ms")),
+    "'link_pre'.*two names": lambda: linked(on_pre="v += 1; v_post += 1"),
+    "'link_pre'.*both neurons": lambda: linked(
+        on_pre="v_post += v_pre", target="dv/dt = -v/ms : 1 (unless refractory)", refractory=ms
+    ),
+    "'modulation'.*other synapses": with_synapses_onto_synapses,
+    "NetworkOperation": lambda: [cells(), brian2.NetworkOperation(lambda: None)],
+    "PopulationRateMonitor": lambda: watched_by(brian2.PopulationRateMonitor),
+    "PoissonInput": lambda: watched_by(lambda g: brian2.PoissonInput(g, "v", 5, 9 * Hz, 1)),
+    "EventMonitor": lambda: watched_by(lambda g: brian2.EventMonitor(g, "spike")),
+    "compartments": lambda: [
+        brian2.SpatialNeuron(brian2.Soma(9 * brian2.um), "Im = 0*amp/meter**2 : amp/meter**2")
+    ],
+}
+
+
+@pytest.mark.parametrize("message", UNSUPPORTED)
+def test_unsupported_constructs(message):
+    with pytest.raises(UnsupportedModel, match=message):
+        fuse(Network(*UNSUPPORTED[message]()))
+
+
+def test_an_edit_after_fusing_is_refused_too():
+    group, synapses = linked()
+    simulation = fuse(Network(group, synapses))
+    synapses.delay[0] = 3 * ms
+    with pytest.raises(UnsupportedModel, match="delays that differ"):
+        simulation.run(1 * ms)
+    assert simulation.network.t == 0 * ms
+
+
+@pytest.mark.parametrize(
+    ("group", "message"),
+    [
+        (lambda: cells("dv/dt = -v/undefined : 1"), "undefined"),
+        (lambda: cells("dv/dt = -v : 1"), "units"),
+        (lambda: cells(reset="v = 1*mV"), "unit"),
+    ],
+)
+def test_models_that_brian_rejects(group, message):
+    with pytest.raises(InputError, match=f"(?s)'cells.*{message}"):
+        fuse(Network(group()), namespace={})
+
+
+@pytest.mark.parametrize("duration", [5, -1 * ms, 2 * mV, np.inf * ms, [1, 2] * ms])
+def test_bad_durations(duration):
+    with pytest.raises(InputError, match="duration"):
+        fuse(Network(cells())).run(duration)
+
+
+@pytest.mark.parametrize(("ticks", "neurons"), [([0], [4]), ([0], [-1]), ([2, 1], [0, 0])])
+def test_bad_replayed_trains(ticks, neurons):
+    with pytest.raises(InputError, match="train for 'cells'"):
+        fuse(Network(cells()), replay={"cells": SpikeTrain(ticks, neurons)}).run(1 * ms)
