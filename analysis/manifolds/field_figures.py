@@ -1,0 +1,95 @@
+"""Figures of receptive fields and their tuning."""
+
+from collections.abc import Mapping
+from dataclasses import astuple
+from math import ceil
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from analysis.manifolds.drawing import COLOURS, compare_histograms, panels, show_fields
+from analysis.manifolds.gabors import GaborFits
+from analysis.manifolds.gratings import PHASES, GratingTuning
+from analysis.manifolds.topography import FEATURE_UNITS, Likeness, feature_differences
+from analysis.report import Picture, Section, Table
+
+PHASE_MEASURES = {"phase_modulation": "Phase modulation", "f1_over_f0": "F1/F0"}
+
+
+def fields_figure(groups: Mapping[str, np.ndarray], columns: int = 0) -> Figure:
+    """Each titled set of fields (fields, size²) as a mosaic."""
+    most = max(map(len, groups.values()))
+    height = 10 / len(groups) * (ceil(most / columns) / columns if columns else 1)
+    figure, axes = panels(1, len(groups), min(height, 7.5) + 0.3, squeeze=False)
+    for panel, (title, fields) in zip(axes[0], groups.items(), strict=True):
+        show_fields(panel, fields, title, columns)
+    return figure
+
+
+def gabor_figure(groups: Mapping[str, GaborFits]) -> Figure:
+    """The quality of up to three sets of fits, their size, and how they tile the spectrum."""
+    figure, (first, second, third) = panels(1, 3, 3.2)
+    quality = {name: fits.r_squared for name, fits in groups.items()}
+    compare_histograms(first, quality, np.linspace(0, 1, 21), "R² of the Gabor fit")
+    cover = {name: fits.cover for name, fits in groups.items()}
+    compare_histograms(second, cover, np.linspace(0, 1, 21), "Share of the patch covered")
+    for fits, colour in zip(groups.values(), COLOURS, strict=False):
+        good = fits.localised_and_oriented
+        third.plot(np.degrees(fits.orientation[good]), fits.peak[good], ".", color=colour)
+    third.set(xlabel="Orientation (°)", ylabel="Cycles per pixel", xticks=range(0, 181, 45))
+    return figure
+
+
+def likeness_figure(fits: GaborFits, pairs: np.ndarray, name: str) -> Figure:
+    """How the `pairs` (2, pairs) of fields differ in each feature, beside all pairs."""
+    figure, axes = panels(1, len(FEATURE_UNITS), 2.8)
+    for panel, (feature, difference) in zip(axes, feature_differences(fits).items(), strict=True):
+        shuffled = difference[np.triu_indices(len(difference), 1)]
+        bins = np.linspace(0, np.quantile(shuffled, 0.99), 13)
+        label = f"Δ {feature} ({FEATURE_UNITS[feature]})"
+        compare_histograms(panel, {name: difference[*pairs], "Shuffled": shuffled}, bins, label)
+    return figure
+
+
+def likeness_section(
+    title: str, fits: GaborFits, pairs: np.ndarray, likeness: Mapping[str, Likeness]
+) -> Section:
+    """The figure and the table of what `pairs` of fields share."""
+    table = Table(
+        ["Mean difference in", title, "Shuffled", "Ratio", "p"],
+        [[f"{key} ({FEATURE_UNITS[key]})", *astuple(row)] for key, row in likeness.items()],
+        "p is the share of shuffles that give pairs as alike. Phase runs from even to odd.",
+    )
+    caption = "Differences between the Gabor functions fitted to pairs of fields."
+    return Section(
+        title, [Picture("likeness", likeness_figure(fits, pairs, title), caption), table]
+    )
+
+
+def phase_section(groups: Mapping[str, GratingTuning], measure: str, caption: str) -> Section:
+    """The figure of one of `PHASE_MEASURES`, and the table of all."""
+    table = Table(
+        ["Units", *PHASE_MEASURES.values(), "Selectivity", "Share complex"],
+        [[name, *tuning.summary().values()] for name, tuning in groups.items()],
+        "Medians over units, each at its best grating. Phase modulation is (max − min)/(max + min)."
+        " A complex unit has F1/F0 below 1 and an orientation selectivity above 0.5.",
+    )
+    return Section("Phase", [Picture("phase", phase_figure(groups, measure), caption), table])
+
+
+def phase_figure(groups: Mapping[str, GratingTuning], measure: str) -> Figure:
+    """Typical responses to a drifting grating, and the spread of `measure` and selectivity."""
+    figure, (first, second, third) = panels(1, 3, 3.2)
+    values = {name: getattr(tuning, measure) for name, tuning in groups.items()}
+    for (name, tuning), colour in zip(groups.items(), COLOURS, strict=False):
+        ranked = np.argsort(values[name])[: np.isfinite(values[name]).sum()]
+        for unit in ranked[len(ranked) // 2 :][:1]:
+            curve = np.maximum(tuning.by_phase[unit], 0)
+            curve = np.roll(curve, len(curve) // 2 - curve.argmax()) / curve.max()
+            first.plot(np.degrees(PHASES) - 180, curve, color=colour)
+    first.set(xlabel="Phase (°)", ylabel="Response of the median unit", ylim=(-0.03, 1.03))
+    bins = np.linspace(0, 2 if measure == "f1_over_f0" else 1, 21)
+    compare_histograms(second, values, bins, PHASE_MEASURES[measure])
+    selectivities = {name: tuning.selectivity for name, tuning in groups.items()}
+    compare_histograms(third, selectivities, np.linspace(0, 1, 21), "Orientation selectivity")
+    return figure

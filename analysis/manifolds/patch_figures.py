@@ -1,0 +1,74 @@
+"""Figures of the statistics of natural patches."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter
+
+from analysis.manifolds.drawing import CONTROL, MODEL, panels
+from analysis.manifolds.edges import REACH, AssociationField
+from analysis.manifolds.topology import lasting_loops
+
+_VIEWS = {
+    (0, 2): ("Gradient across", "Gradient down"),
+    (0, 1): ("Gradient across", "Vertical bar"),
+    (2, 5): ("Gradient down", "Horizontal bar"),
+}
+
+
+def joint_density_figure(groups: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
+    """Contours of log density for each titled pair of even and odd responses."""
+    figure, axes = panels(1, len(groups), 4.2)
+    bins = np.linspace(-5, 5, 62)
+    centres = (bins[1:] + bins[:-1]) / 2
+    for panel, (title, (even, odd)) in zip(axes, groups.items(), strict=True):
+        density = gaussian_filter(np.histogram2d(odd, even, (bins, bins))[0], 1.2)
+        levels = np.linspace(-3.6, 0, 10)
+        panel.contourf(
+            centres, centres, np.log10(density / density.max() + 1e-9), levels, cmap="Oranges"
+        )
+        panel.set(title=title, xlabel="Even (SD)", ylabel="Odd (SD)", aspect="equal")
+    return figure
+
+
+def association_figure(field: AssociationField) -> Figure:
+    """Where edges of each orientation lie around a horizontal one, as strokes and as a density."""
+    figure, (first, second) = panels(1, 2, 4)
+    places, turns, odds = field.likeliest()
+    stroke = {"pivot": "middle", "headwidth": 1, "headlength": 0, "headaxislength": 0}
+    strokes = first.quiver(
+        places.real, places.imag, np.cos(turns), np.sin(turns), odds,
+        cmap="magma_r", norm=LogNorm(0.4), scale=19, width=0.007, **stroke,
+    )  # fmt: skip
+    first.plot([-2, 2], [0, 0], color="black", linewidth=3)
+    first.set(xlim=(-REACH, REACH), ylim=(-REACH, REACH), aspect="equal", xlabel="Pixels")
+    figure.colorbar(strokes, label="Times chance", format="%g")
+
+    bearings, bends = (
+        np.degrees(a + np.pi / 2) % 180 - 90 for a in (np.angle(field.places), field.turns)
+    )
+    counts = np.histogram2d(bends, bearings, 36, ((-90, 90), (-90, 90)))[0]
+    counts /= np.maximum(counts.mean(axis=1, keepdims=True), 1e-9)
+    picture = second.imshow(counts, "magma_r", origin="lower", extent=(-90, 90, -90, 90))
+    second.plot([-45, 45], [-90, 90], color="deepskyblue", linestyle="--", label="Co-circular")
+    second.set(xlabel="Direction to the second edge (°)", ylabel="Its orientation (°)")
+    second.legend(frameon=False, loc="upper left")
+    figure.colorbar(picture, label="Pairs over the mean of the row")
+    return figure
+
+
+def circles_figure(cores: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
+    """For each titled (points on the 7-sphere, barcode), three views and the longest loops."""
+    figure, grid = panels(len(cores), len(_VIEWS) + 1, 2.6 * len(cores), squeeze=False)
+    for (*views, barcode), (title, (points, bars)) in zip(grid, cores.items(), strict=True):
+        for panel, (axes, (x, y)) in zip(views, _VIEWS.items(), strict=True):
+            panel.plot(*points[:, axes].T, ".", color=MODEL, markersize=1, markeredgewidth=0)
+            panel.set(xlabel=x, ylabel=y, xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), aspect="equal")
+        longest = bars[:15]
+        colours = np.where(np.arange(len(longest)) < lasting_loops(bars), MODEL, CONTROL)
+        barcode.hlines(-np.arange(len(longest)), *longest.T, colors=colours, linewidth=3)
+        barcode.set(xlabel="Scale", ylabel="Loops", yticks=[], xlim=(0, 1.5))
+        views[0].set_title(title, loc="left")
+    return figure

@@ -1,0 +1,121 @@
+"""What an experiment is, and the data that several share."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import xarray as xr
+from pydantic import BeforeValidator, Field
+
+from analysis.report import Report
+from spikemaps.errors import InputError
+from spikemaps.progress import Progress
+from spikemaps.seeds import stream
+from spikemaps.settings import Settings
+from stimuli.images import natural_images
+from stimuli.patches import require_room, sample_patches
+from stimuli.readers.tables import read_table
+
+Samples = Annotated[int, Field(ge=1000, le=2_000_000)]
+Steps = Annotated[int, Field(ge=1, le=10**9)]
+Atoms = Annotated[int, Field(ge=16, le=8192)]
+PatchSize = Annotated[int, Field(ge=6, le=32)]  # pixels
+Price = Annotated[float, Field(gt=0)]
+HELD_OUT_PATCHES = 5000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A finished run."""
+
+    headline: str
+    models: dict[str, Any]  #: the fitted estimators
+    summary: dict[str, Any]  #: as in `summary.json`
+    arrays: xr.Dataset  #: as in `model.nc`
+    report: Report
+    map: xr.Dataset | None = None  #: as in `map.nc`
+
+
+def _absolute(source: Any) -> Any:
+    """A path that means the same from any folder. Names, and paths to nothing, stay as typed."""
+    if not isinstance(source, str | Path):
+        return source
+    path = Path(source).expanduser()
+    return str(path.resolve() if source and path.exists() else source)
+
+
+class Experiment(Settings):
+    """Settings that know how to run themselves."""
+
+    input: Annotated[str, BeforeValidator(_absolute), Field(min_length=1)] | None = None
+    seed: int = Field(0, ge=0)
+
+    @abstractmethod
+    def load(self) -> Any:
+        """Read and check the data."""
+
+    @abstractmethod
+    def run(self, data: Any, progress: Progress) -> Outcome:
+        """Fit and measure, given what `load` returned."""
+
+    @property
+    def makes_map(self) -> bool:
+        return False
+
+    def rng(self, purpose: str) -> np.random.Generator:
+        return stream(self.seed, purpose)
+
+    def state(self, purpose: str) -> int:
+        """A `random_state` for an estimator."""
+        return int(self.rng(purpose).integers(2**32))
+
+    def table(self, min_rows: int) -> np.ndarray:
+        """The input, with a sample in each row."""
+        assert self.input is not None
+        table = read_table(self.input)
+        if len(table) < min_rows or not np.ptp(table, axis=0).any():
+            raise InputError(
+                f"{self.input} has {len(table)} rows of {table.shape[1]} columns. Give a sample in"
+                f" each row: at least {min_rows}, and not all equal."
+            )
+        return table
+
+
+class ImageExperiment(Experiment):
+    """An experiment on patches of still images."""
+
+    samples: Samples = 100_000
+    patch_size: PatchSize = 16
+
+    def load(self) -> Any:
+        images = natural_images(self.input)
+        for image in images:
+            require_room(image.shape, self.patch_size)
+        if not (images := [image for image in images if np.ptp(image)]):
+            raise InputError(f"{self.input} is blank. Give images with some contrast.")
+        return images
+
+    def patches(self, images: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        """Patches without their means: some to learn from, and others to measure on."""
+        count = self.samples + HELD_OUT_PATCHES
+        patches = sample_patches(images, self.patch_size, count, self.rng("patches"))
+        patches -= patches.mean(axis=1, keepdims=True)
+        return patches[: self.samples], patches[self.samples :]
+
+
+def pictures(unit: str, fields: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:
+    """Square fields (units, size²) as a variable of a Dataset."""
+    size = round(fields.shape[1] ** 0.5)
+    return (unit, "y", "x"), fields.reshape(-1, size, size)
+
+
+def orientation_map(preference: np.ndarray, selectivity: np.ndarray) -> xr.Dataset:
+    """A map in the form that `spikemaps v1` saves."""
+    return xr.Dataset(
+        {
+            "preference": (("y", "x"), preference, {"units": "radians"}),
+            "selectivity": (("y", "x"), selectivity),
+        }
+    )

@@ -1,0 +1,143 @@
+"""Locally linear landmarks: Laplacian eigenmaps of all the points, solved on a few."""
+
+from itertools import permutations
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.linalg import eigh
+from sklearn.utils import check_random_state, gen_batches
+
+from spikemaps.errors import InputError
+from spikemaps.manifolds.base import Seed, Transformer
+from spikemaps.manifolds.neighbours import nearest, neighbours_of
+
+MAX_LANDMARKS = 10_000  # their eigenproblem is dense
+_RIDGE = 1e-3  # as a share of the trace, for landmarks that lie in line
+_BLOCK_VALUES = 2**16
+
+
+class LocallyLinearLandmarks(Transformer):
+    """Write each point as a mix Z of its nearest landmarks, and solve ZLZᵀu = λ·ZDZᵀu.
+
+    L is the Laplacian of the neighbour graph of all the points, and D holds its degrees. The
+    embedding Zᵀu approaches scikit-learn's `SpectralEmbedding` as landmarks are added.
+
+    Parameters
+    ----------
+    n_components
+        The dimensions of the embedding.
+    n_landmarks
+        How many points are drawn as landmarks, at most 10,000.
+    n_neighbors
+        Each point's neighbours in the graph, itself included.
+    n_nearest_landmarks
+        How many landmarks mix in each point. By default, one more than `n_components`.
+    sources_per_landmark
+        ZLZᵀ is a sum over links, and finding them is most of the work. So they are followed from
+        only this many random points for each landmark, to neighbours among all. None follows all.
+    random_state
+        Seeds the choice of landmarks and sources.
+
+    Attributes
+    ----------
+    landmarks_ : (landmarks, features)
+    landmark_embedding_ : (landmarks, components)
+    embedding_ : (samples, components)
+    """
+
+    def __init__(
+        self,
+        n_components: int = 2,
+        *,
+        n_landmarks: int = 500,
+        n_neighbors: int = 12,
+        n_nearest_landmarks: int | None = None,
+        sources_per_landmark: int | None = 20,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.n_landmarks = n_landmarks
+        self.n_neighbors = n_neighbors
+        self.n_nearest_landmarks = n_nearest_landmarks
+        self.sources_per_landmark = sources_per_landmark
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Embed X (samples, features)."""
+        self._require_positive("n_components", "n_landmarks", "n_neighbors")
+        self._require_positive("n_nearest_landmarks", "sources_per_landmark")
+        X = self._training_data(X, min_samples=2)
+        rng = check_random_state(self.random_state)
+        shuffled = rng.permutation(len(X))
+        drawn = X[shuffled[: self.n_landmarks]]
+        self.landmarks_ = np.array(list({row.tobytes(): row for row in drawn}.values()))
+        if not self.n_components < len(self.landmarks_) <= MAX_LANDMARKS:
+            raise InputError(
+                f"n_landmarks is {self.n_landmarks}, which gives {len(self.landmarks_)} distinct"
+                f" points. It must give from {self.n_components + 1} to {MAX_LANDMARKS:,}."
+            )
+        mixes = self._mixes(X)
+        sources = shuffled[: self.n_landmarks * (self.sources_per_landmark or len(X))]
+        targets = neighbours_of(X, sources, min(self.n_neighbors, len(X)), rng)
+        laplacian, mass = _reduce(sources, targets, mixes)
+        # Lift the constant solution out of the way; in a broken graph it need not come first.
+        weight = mass.sum(axis=0)
+        laplacian += 3 * np.outer(weight, weight) / weight.sum()
+        vectors = eigh(laplacian, mass, subset_by_index=(0, self.n_components - 1))[1]
+        self.landmark_embedding_ = vectors * np.sqrt(weight.sum())  # to unit variance
+        self.embedding_ = (mixes @ self.landmark_embedding_).astype(X.dtype)
+        self._n_features_out = self.n_components
+        return self
+
+    def fit_transform(self, X: ArrayLike, y: Any = None) -> np.ndarray:
+        """The embedding (samples, components) of X."""
+        return self.fit(X).embedding_
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Place new samples among the landmarks."""
+        X = self._new_data(X)
+        return (self._mixes(X) @ self.landmark_embedding_).astype(X.dtype)
+
+    def _mixes(self, X: np.ndarray) -> sparse.csr_array:
+        """Zᵀ (samples, landmarks): the weights, summing to 1, that best rebuild each sample."""
+        k = min(self.n_nearest_landmarks or self.n_components + 1, len(self.landmarks_))
+        closest = nearest(self.landmarks_, X, k)
+        weights = np.empty(closest.shape)
+        for part in gen_batches(len(X), max(_BLOCK_VALUES // (k * X.shape[1]), 1)):
+            offsets = (self.landmarks_[closest[part]] - X[part, None]).astype(float, copy=False)
+            weights[part] = _barycentric(np.ascontiguousarray(offsets.T)).T
+        return _sparse_rows(closest, weights, len(self.landmarks_))
+
+
+def _barycentric(offsets: np.ndarray) -> np.ndarray:
+    """The weights (k, samples), summing to 1, that best cancel `offsets` (features, k, samples)."""
+    gram = np.einsum("fin,fjn->ijn", offsets, offsets)
+    trace = np.trace(gram)
+    gram += _RIDGE * np.where(trace > 0, trace, 1) * np.eye(len(gram))[..., None]
+    # Gauss–Jordan on all samples at once. A LAPACK call for each tiny system is 3 times slower.
+    weights = np.ones(gram.shape[1:])
+    for pivot, other in permutations(range(len(gram)), 2):
+        factor = gram[other, pivot] / gram[pivot, pivot]
+        gram[other] -= factor * gram[pivot]
+        weights[other] -= factor * weights[pivot]
+    weights /= gram.diagonal().T
+    return weights / weights.sum(axis=0)
+
+
+def _reduce(
+    sources: np.ndarray, targets: np.ndarray, mixes: sparse.csr_array
+) -> tuple[np.ndarray, np.ndarray]:
+    """ZLZᵀ and ZDZᵀ, for the graph that links each source with its row of targets, both ways."""
+    links = _sparse_rows(targets, targets != sources[:, None], mixes.shape[0])
+    degrees = links.sum(axis=0)
+    degrees[sources] += links.sum(axis=1)
+    mass = (mixes.T @ (sparse.dia_array((degrees, 0), 2 * degrees.shape) @ mixes)).toarray()
+    affinity = (mixes[sources].T @ (links @ mixes)).toarray()
+    return mass - affinity - affinity.T, mass
+
+
+def _sparse_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    starts = np.arange(0, columns.size + 1, columns.shape[1])
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(columns), width), float)

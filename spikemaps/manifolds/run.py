@@ -1,0 +1,115 @@
+"""Run one of the experiments, and keep its results in a run folder."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import xarray as xr
+
+from analysis.maps.figures import comparison_figure, statistics_table
+from analysis.maps.measures import map_statistics
+from analysis.report import Picture, Report, Section
+from spikemaps.errors import InputError
+from spikemaps.manifolds.experiments.base import Experiment, Outcome
+from spikemaps.progress import Progress
+from spikemaps.settings import suggest
+from spikemaps.storage import RunFolder
+
+EXPERIMENTS = {
+    "som": "SOMExperiment",
+    "sparse": "SparseExperiment",
+    "tica": "TICAExperiment",
+    "pooled": "PooledExperiment",
+    "embed": "EmbedExperiment",
+    "patches": "PatchesExperiment",
+    "smt": "SMTExperiment",
+    "stacked-smt": "StackedExperiment",
+}
+
+
+def learn(
+    name: str,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    out: Path | str | None = None,
+    beside: Sequence[Path | str] = (),
+    quiet: bool = False,
+) -> Outcome:
+    """Fit a model to its default data or to yours, and measure what it learned.
+
+    Parameters
+    ----------
+    name
+        One of `EXPERIMENTS`.
+    settings
+        Any keys of the run's `config.toml`, such as `input`, `samples` and `seed`.
+    out
+        Receives `model.nc`, `summary.json`, `report.html` and, for an orientation map, `map.nc`.
+        With None, nothing is written.
+    beside
+        Run folders whose `map.nc` the report draws and measures beside this run's map.
+    quiet
+        Write progress to `log.txt` only.
+    """
+    name = name.lower()
+    experiment = experiment_type(name).resolve(settings or {})
+    if beside and not experiment.makes_map:
+        raise InputError(
+            "beside needs an orientation map, which only tica and som without an input make."
+            " Leave it out."
+        )
+    others = {str(path): _read_map(path) for path in beside}
+    data = experiment.load()  # bad data is refused before the folder is touched
+    if out is None:
+        return _with_maps(experiment.run(data, Progress(quiet=quiet)), name, others)
+
+    folder = RunFolder(out, f"spikemaps learn {name}")
+    # A run that failed or was stopped has nothing to lose, so its settings may be corrected.
+    unprotected = () if folder.has("model.nc") else type(experiment).model_fields
+    with folder.claim(experiment, may_change=unprotected):
+        progress = Progress(folder.path / "log.txt", quiet)
+        outcome = _with_maps(experiment.run(data, progress), name, others)
+        progress.say("Writing the report.")
+        folder.write_dataset("model.nc", outcome.arrays)
+        if outcome.map is not None:
+            folder.write_dataset("map.nc", outcome.map)
+        folder.write_summary(outcome.summary)
+        folder.write_report(outcome.report)
+    return outcome
+
+
+def experiment_type(name: str) -> type[Experiment]:
+    """The settings class of an experiment. Only its own libraries are imported."""
+    if name not in EXPERIMENTS:
+        raise InputError(f"There is no model {name!r}; {suggest(name, list(EXPERIMENTS))}")
+    module = import_module(f"spikemaps.manifolds.experiments.{name.replace('-', '_')}")
+    return getattr(module, EXPERIMENTS[name])
+
+
+def _read_map(path: Path | str) -> xr.Dataset:
+    folder = RunFolder(path, "")
+    if not folder.has("map.nc"):
+        raise InputError(f"{path} has no map.nc. Name a finished run of v1, som or tica.")
+    return folder.read_dataset("map.nc")
+
+
+def _with_maps(outcome: Outcome, name: str, others: Mapping[str, xr.Dataset]) -> Outcome:
+    """Add a section that sets the run's orientation map beside the `others`."""
+    if not others or outcome.map is None:
+        return outcome
+    maps = {
+        title: (dataset["preference"].values, dataset["selectivity"].values)
+        for title, dataset in {**others, name: outcome.map}.items()
+    }
+    statistics = {title: map_statistics(preference) for title, (preference, _) in maps.items()}
+    picture = Picture(
+        "maps", comparison_figure(maps), "Each map is drawn and measured whole.", vector=True
+    )
+    section = Section("Beside other maps", [picture, statistics_table(statistics)])
+    return replace(
+        outcome,
+        summary=outcome.summary | {"beside": {key: statistics[key].as_dict() for key in others}},
+        report=Report(outcome.report.title, [*outcome.report.sections, section]),
+    )

@@ -1,0 +1,277 @@
+"""The sparse manifold transform: a sparse code, then a linear map that straightens its motion."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.linalg import eigh
+from sklearn.utils import check_array, check_random_state, gen_batches
+from sklearn.utils.validation import check_is_fitted
+
+from spikemaps.errors import InputError
+from spikemaps.manifolds.base import FLOATS, Seed, Transformer, require_positive
+from spikemaps.manifolds.descent import descend_orthonormal
+from spikemaps.manifolds.lasso import sparse_encode
+from spikemaps.manifolds.sparse_coding import SparseCoding
+
+_CHUNK = 4096  # frames whose codes are in memory at once
+_POOLING_STEPS, _POOLING_RATE = 400, 0.1
+
+
+class SparseManifoldTransform(Transformer):
+    """β = Pα, where α is a non-negative sparse code and P makes β move linearly in time.
+
+    P minimises E‖P(αₜ − ½αₜ₋₁ − ½αₜ₊₁)‖² + γ‖PV‖₁ subject to PVPᵀ = I, with V = Cov(α).
+
+    Parameters
+    ----------
+    n_atoms
+        The length of α. By default, four times the number of features.
+    n_components
+        The length of β. By default, an eighth of the atoms.
+    alpha
+        The price of activity in the sparse code, in the units of the data.
+    gamma
+        Makes each β unit pool few atoms. γ is this over √tr(V), so its effect does not depend on
+        the units of the data. At 0, P is the exact solution of an eigenproblem.
+    n_steps, batch_size, random_state
+        As for `SparseCoding`.
+
+    Attributes
+    ----------
+    coder_ : SparseCoding
+        Gives α; its `components_` are the atoms Φ.
+    projection_ : (components, atoms)
+        P, smoothest unit first.
+    pooling_ : (components, atoms)
+        PV, the covariance of each β unit with each α unit.
+    """
+
+    def __init__(
+        self,
+        n_atoms: int | None = None,
+        n_components: int | None = None,
+        *,
+        alpha: float = 1.0,
+        gamma: float = 0.0,
+        n_steps: int = 200,
+        batch_size: int = 1024,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.n_components = n_components
+        self.alpha = alpha
+        self.gamma = gamma
+        self.n_steps = n_steps
+        self.batch_size = batch_size
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None, *, clips: ArrayLike | None = None) -> Self:
+        """Learn from the frames X (frames, features), which are in the order of time.
+
+        `clips` (frames,) labels each frame's clip, so that no difference is taken across a cut.
+        """
+        self._require_positive("n_atoms", "n_components")
+        self._require_positive("gamma", or_zero=True)
+        X = self._training_data(X, min_samples=3)
+        inner = _inner_frames(len(X), clips)
+        atoms = self.n_atoms or 4 * X.shape[1]
+        components = self._n_features_out = self.n_components or max(atoms // 8, 1)
+        if components > atoms:
+            raise InputError(f"n_components is {components}, but it must be at most {atoms} atoms.")
+        self.coder_ = SparseCoding(
+            atoms,
+            alpha=self.alpha,
+            positive=True,
+            n_steps=self.n_steps,
+            batch_size=self.batch_size,
+            random_state=self.random_state,
+        ).set_output(transform="default")
+        covariance, curvature = _code_statistics(self.coder_.fit(X), X, inner)
+        projection = solve_projection(covariance, curvature, components, self.gamma)
+        self.projection_ = projection.astype(X.dtype)
+        self.pooling_ = (projection @ covariance).astype(X.dtype)
+        return self
+
+    def encode(self, X: ArrayLike) -> np.ndarray:
+        """The sparse codes α (frames, atoms)."""
+        X = self._new_data(X)
+        return self.coder_.transform(X)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The embedding β (frames, components). Each frame stands alone."""
+        X = self._new_data(X)
+        chunks = (self.coder_.transform(X[part]) for part in gen_batches(len(X), _CHUNK))
+        return np.vstack([codes @ self.projection_.T for codes in chunks])
+
+    def recover(self, X: ArrayLike, penalty: float = 0.1) -> np.ndarray:
+        """The α ≥ 0 (frames, atoms) that minimise ½‖β − Pα‖² + penalty·Σⱼ‖Pⱼ‖αⱼ, for X = β."""
+        check_is_fitted(self)
+        require_positive(penalty=penalty)
+        lengths = np.linalg.norm(self.projection_, axis=0)
+        lengths[lengths == 0] = 1
+        directions = (self.projection_ / lengths).T
+        return sparse_encode(check_array(X, dtype=FLOATS), directions, penalty, True) / lengths
+
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """The frames (frames, features) that the embeddings X stand for, by `recover`."""
+        codes = self.recover(X)
+        return self.coder_.inverse_transform(codes)
+
+
+class StackedSparseManifoldTransform(Transformer):
+    """Two sparse manifold transforms, the second on the β of the first, with joint inference.
+
+    The layers are learned in turn. Their codes then minimise, together and over α ≥ 0,
+    ½‖x − Φ₁α₁‖² + ½·coupling·‖Φ₂α₂ − P₁α₁‖² + λ₁‖α₁‖₁ + coupling·λ₂‖α₂‖₁.
+
+    Parameters
+    ----------
+    n_atoms, n_components, alpha
+        As for `SparseManifoldTransform`, one for each layer. The β of the first layer has unit
+        variance, which sets the scale of λ₂.
+    coupling
+        The weight of the second layer. Near 0, inference becomes feed-forward.
+    gamma, n_steps, batch_size, random_state
+        As for `SparseManifoldTransform`, for both layers.
+
+    Attributes
+    ----------
+    layers_ : list of two SparseManifoldTransform
+    """
+
+    def __init__(
+        self,
+        n_atoms: tuple[int, int] = (512, 512),
+        n_components: tuple[int, int] = (64, 32),
+        *,
+        alpha: tuple[float, float] = (1.0, 1.0),
+        coupling: float = 1.0,
+        gamma: float = 0.0,
+        n_steps: int = 200,
+        batch_size: int = 1024,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_atoms = n_atoms
+        self.n_components = n_components
+        self.alpha = alpha
+        self.coupling = coupling
+        self.gamma = gamma
+        self.n_steps = n_steps
+        self.batch_size = batch_size
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None, *, clips: ArrayLike | None = None) -> Self:
+        """Learn from frames in the order of time, as `SparseManifoldTransform.fit` does."""
+        self._require_positive("n_atoms", "n_components", "alpha", "coupling")
+        X = self._training_data(X, min_samples=3)
+        rng = check_random_state(self.random_state)
+        first, second = self.layers_ = [
+            SparseManifoldTransform(
+                atoms,
+                components,
+                alpha=alpha,
+                gamma=self.gamma,
+                n_steps=self.n_steps,
+                batch_size=self.batch_size,
+                random_state=rng,
+            ).set_output(transform="default")
+            for atoms, components, alpha in zip(
+                self.n_atoms, self.n_components, self.alpha, strict=True
+            )
+        ]
+        second.fit(first.fit_transform(X, clips=clips), clips=clips)
+        self._n_features_out = self.n_components[1]
+        return self
+
+    def encode(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The codes α₁ and α₂, each (frames, atoms), inferred jointly."""
+        X = self._new_data(X)
+        first, second = self.layers_
+        lower, upper = first.coder_.components_, second.coder_.components_
+        # The energy is one lasso, with target (x, 0). Scaling α₂ gives both codes the same price.
+        weight, scale = self.coupling**0.5, first.alpha / (self.coupling * second.alpha)
+        dictionary = np.block(
+            [
+                [lower, weight * first.projection_.T],
+                [np.zeros((len(upper), X.shape[1])), -weight * scale * upper],
+            ]
+        )
+        target = np.pad(X, ((0, 0), (0, upper.shape[1])))
+        codes = sparse_encode(target, dictionary, first.alpha, positive=True)
+        return codes[:, : len(lower)], scale * codes[:, len(lower) :]
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The second layer's β (frames, components)."""
+        X = self._new_data(X)
+        chunks = (self.encode(X[part])[1] for part in gen_batches(len(X), _CHUNK))
+        return np.vstack([codes @ self.layers_[1].projection_.T for codes in chunks])
+
+
+def solve_projection(
+    covariance: np.ndarray, curvature: np.ndarray, components: int, gamma: float = 0.0
+) -> np.ndarray:
+    """P (components, atoms) that minimises tr(PCPᵀ) + gamma·‖PV‖₁/√tr(V) subject to PVPᵀ = I.
+
+    V is the `covariance` of the codes, and C, their `curvature`, that of their second differences.
+    """
+    variances, axes = eigh(covariance)
+    alive = variances > 1e-6 * variances[-1]  # an atom that is never used has no variance
+    if alive.sum() < components:
+        raise InputError(
+            f"n_components is {components}, but the sparse codes span {alive.sum()} dimensions."
+            " Lower n_components or alpha, or give more varied frames."
+        )
+    spreads, axes = np.sqrt(variances[alive]), axes[:, alive]
+    whitening = (axes / spreads).T
+    roughness = whitening @ curvature @ whitening.T
+    rows = eigh(roughness, subset_by_index=(0, components - 1))[1].T
+    if gamma:
+        colouring = (axes * spreads).T / np.linalg.norm(spreads)
+        rows = _localise(rows, roughness, gamma * colouring)
+    order = np.argsort(np.sum(rows @ roughness * rows, axis=1))
+    projection = rows[order] @ whitening
+    skew = np.sum((projection @ covariance) ** 3, axis=1, keepdims=True)
+    return np.where(skew < 0, -projection, projection)  # signs are free: let strong weights excite
+
+
+def _localise(rows: np.ndarray, roughness: np.ndarray, colouring: np.ndarray) -> np.ndarray:
+    """Descend tr(QRQᵀ) + ‖Q·colouring‖₁ among orthonormal Q, from `rows`."""
+    roughness, colouring = roughness.astype(np.float32), colouring.astype(np.float32)
+
+    def gradient(rows: np.ndarray) -> np.ndarray:
+        return 2 * rows @ roughness + np.sign(rows @ colouring) @ colouring.T
+
+    return descend_orthonormal(gradient, rows.astype(np.float32), _POOLING_STEPS, _POOLING_RATE)
+
+
+def _inner_frames(frames: int, clips: ArrayLike | None) -> np.ndarray:
+    """Whether each frame has a frame of its own clip on both sides."""
+    labels = np.zeros(frames) if clips is None else np.asarray(clips)
+    if labels.shape != (frames,):
+        raise InputError(
+            f"clips has shape {labels.shape}. Give one label for each of {frames} frames."
+        )
+    continues = labels[1:] == labels[:-1]
+    inner = np.pad(continues[1:] & continues[:-1], 1)
+    if not inner.any():
+        raise InputError("clips has no three frames in a row with one label. Give longer clips.")
+    return inner
+
+
+def _code_statistics(
+    coder: SparseCoding, X: np.ndarray, inner: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The covariance of the codes, and the mean outer product of their second differences."""
+    atoms = len(coder.components_)
+    total, square, curvature = np.zeros(atoms), np.zeros((atoms, atoms)), np.zeros((atoms, atoms))
+    for part in gen_batches(len(X), _CHUNK):
+        codes = coder.transform(X[part.start : part.stop + 2])
+        own = codes[: part.stop - part.start]
+        total += own.sum(axis=0, dtype=float)
+        square += own.T @ own
+        middle = 1 + np.flatnonzero(inner[part.start + 1 : part.stop + 1])
+        bends = codes[middle] - 0.5 * (codes[middle - 1] + codes[middle + 1])
+        curvature += bends.T @ bends
+    mean = total / len(X)
+    return square / len(X) - np.outer(mean, mean), curvature / inner.sum()

@@ -1,0 +1,151 @@
+"""Kohonen's self-organising map."""
+
+from typing import Any, Self
+
+import numba
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.metrics import pairwise_distances_argmin
+from sklearn.utils import check_array, check_random_state
+
+from spikemaps.errors import InputError
+from spikemaps.manifolds.base import Seed, Transformer
+
+_BLOCK = 10_000  # steps between returns to Python, where Ctrl+C is heard
+_REACH = 4.5  # in σ; beyond it the neighbourhood is below 4e-5
+
+
+class SelfOrganizingMap(Transformer):
+    """A sheet of units that learns one sample at a time: Δwᵢ = η·exp(−‖rᵢ − r*‖²/2σ²)·(x − wᵢ).
+
+    r* is the place of the winner, the unit whose weights are nearest to x.
+
+    Parameters
+    ----------
+    shape
+        Rows and columns of the sheet.
+    n_steps
+        How many samples are drawn. By default, 100 for each unit.
+    sigma
+        First and last σ, in units; it falls exponentially. By default, from half the sheet to 1.
+    learning_rate
+        First and last η, at most 1; it falls exponentially.
+    init : (rows, columns, features)
+        The first weights. By default, random samples.
+    n_snapshots
+        How many states to keep, at evenly spaced steps from the first to the last.
+    random_state
+        Seeds the first weights and the order of samples.
+
+    Attributes
+    ----------
+    weights_ : (rows, columns, features)
+    snapshots_ : (n_snapshots, rows, columns, features)
+    snapshot_steps_ : (n_snapshots,)
+    """
+
+    def __init__(
+        self,
+        shape: tuple[int, int] = (10, 10),
+        *,
+        n_steps: int | None = None,
+        sigma: tuple[float, float] | None = None,
+        learning_rate: tuple[float, float] = (0.5, 0.01),
+        init: np.ndarray | None = None,
+        n_snapshots: int = 0,
+        random_state: Seed = None,
+    ) -> None:
+        self.shape = shape
+        self.n_steps = n_steps
+        self.sigma = sigma
+        self.learning_rate = learning_rate
+        self.init = init
+        self.n_snapshots = n_snapshots
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Organise the sheet on X (samples, features)."""
+        self._require_positive("shape", "n_steps", "sigma", "learning_rate")
+        if max(self.learning_rate) > 1:
+            raise InputError(f"learning_rate is {self.learning_rate}, but it must be at most 1.")
+        X = self._training_data(X)
+        rng = check_random_state(self.random_state)
+        rows, columns = self.shape
+        n_steps = self.n_steps or 100 * rows * columns
+        sigma = self.sigma or (max(rows, columns, 2) / 2, 1.0)
+        planes = self._first_weights(X, rng).reshape(rows * columns, -1).T.copy()
+
+        self.snapshot_steps_ = np.linspace(0, n_steps, self.n_snapshots).astype(int)
+        self.snapshots_ = np.empty((self.n_snapshots, rows, columns, X.shape[1]), X.dtype)
+        done = 0
+        for stop in sorted({*range(0, n_steps, _BLOCK), *self.snapshot_steps_, n_steps}):
+            age = np.arange(done, stop) / n_steps
+            rates, widths = (a * (b / a) ** age for a, b in (self.learning_rate, sigma))
+            _learn(planes, columns, X, rng.randint(len(X), size=len(age)), rates, widths)
+            self.weights_ = planes.T.reshape(rows, columns, -1)
+            self.snapshots_[self.snapshot_steps_ == stop] = self.weights_
+            done = stop
+        self._n_features_out = 2
+        return self
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """The winner of each sample, as an index into the sheet, row by row."""
+        X = self._new_data(X)
+        units = self.weights_.reshape(-1, X.shape[1])
+        centre = units.mean(axis=0)  # distances by dot products lose digits far from the origin
+        return pairwise_distances_argmin(X - centre, units - centre)
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The row and column (samples, 2) of each sample's winner."""
+        winners = self.predict(X)
+        places = np.column_stack(np.unravel_index(winners, self.weights_.shape[:2]))
+        return places.astype(self.weights_.dtype)
+
+    def _first_weights(self, X: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+        if self.init is None:
+            return X[rng.randint(len(X), size=self.shape)]
+        weights = check_array(self.init, dtype=X.dtype, allow_nd=True, input_name="init")
+        if weights.shape != (needed := (*self.shape, X.shape[1])):
+            raise InputError(f"init has shape {weights.shape}, but it must have shape {needed}.")
+        return weights
+
+
+@numba.njit(cache=True, nogil=True, fastmath=True)
+def _learn(
+    planes: np.ndarray,
+    columns: int,
+    X: np.ndarray,
+    order: np.ndarray,
+    rates: np.ndarray,
+    widths: np.ndarray,
+) -> None:
+    """Apply the rule to `planes` (features, units), whose inner loops vectorise over units."""
+    features, units = planes.shape
+    rows = units // columns
+    distance, gain = np.empty(units, planes.dtype), np.empty(units, planes.dtype)
+    across = np.empty(columns, planes.dtype)
+    for step in range(len(order)):
+        x = X[order[step]]
+        distance[:] = 0
+        for f in range(features):
+            value = x[f]
+            for unit in range(units):
+                distance[unit] += (value - planes[f, unit]) ** 2
+        winner, least = 0, distance[0]
+        for unit in range(units):
+            if distance[unit] < least:
+                winner, least = unit, distance[unit]
+        row, column = divmod(winner, columns)
+
+        reach, falloff = int(_REACH * widths[step]), -0.5 / widths[step] ** 2
+        for j in range(columns):
+            across[j] = np.exp(falloff * (j - column) ** 2) if abs(j - column) <= reach else 0
+        top, bottom = max(row - reach, 0), min(row + reach + 1, rows)
+        for i in range(top, bottom):
+            line, height = gain[(i - top) * columns :], np.exp(falloff * (i - row) ** 2)
+            for j in range(columns):
+                line[j] = rates[step] * height * across[j]
+        for f in range(features):
+            value, band = x[f], planes[f, top * columns : bottom * columns]
+            for unit in range(len(band)):
+                band[unit] += gain[unit] * (value - band[unit])

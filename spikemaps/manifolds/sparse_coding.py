@@ -1,0 +1,97 @@
+"""Sparse coding: a dictionary in which few atoms explain each sample."""
+
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.decomposition._dict_learning import _update_dict
+from sklearn.preprocessing import normalize
+from sklearn.utils import check_array, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from spikemaps.manifolds.base import FLOATS, Seed, Transformer, draw_batch
+from spikemaps.manifolds.lasso import sparse_encode
+
+_LEARNING_TOL = 0.05  # rough codes teach the dictionary as well as exact ones
+_MEMORY = (0.6, 0.92)  # the weight of earlier batches, at the first step and at the last
+
+
+class SparseCoding(Transformer):
+    """Minimise ½‖x − aΦ‖² + alpha·‖a‖₁ over codes a and atoms Φ of at most unit length.
+
+    Learning alternates our `sparse_encode` with scikit-learn's online update of the dictionary.
+
+    Parameters
+    ----------
+    n_components
+        The number of atoms. By default, the number of features.
+    alpha
+        The price of activity, in the units of the data.
+    positive
+        Whether codes must be non-negative, like firing rates.
+    positive_atoms
+        Whether atoms must be non-negative, like excitatory weights.
+    n_steps, batch_size
+        Learning takes `n_steps` batches, drawn at random.
+    random_state
+        Seeds the first atoms and the batches.
+
+    Attributes
+    ----------
+    components_ : (atoms, features)
+    """
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        alpha: float = 1.0,
+        positive: bool = False,
+        positive_atoms: bool = False,
+        n_steps: int = 200,
+        batch_size: int = 1024,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_components = n_components
+        self.alpha = alpha
+        self.positive = positive
+        self.positive_atoms = positive_atoms
+        self.n_steps = n_steps
+        self.batch_size = batch_size
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Learn the dictionary from X (samples, features)."""
+        self._require_positive("n_components", "alpha", "n_steps", "batch_size")
+        X = self._training_data(X)
+        rng = check_random_state(self.random_state)
+        atoms = self._n_features_out = self.n_components or X.shape[1]
+        first = X[rng.choice(len(X), atoms, replace=atoms > len(X))]
+        dictionary = normalize(np.maximum(first, 0) if self.positive_atoms else first)
+        usage, targets = np.zeros((atoms, atoms), X.dtype), np.zeros(dictionary.T.shape, X.dtype)
+        # scikit-learn's own loop barely forgets the codes of early, poor atoms, and stalls on them.
+        for memory in np.linspace(*_MEMORY, self.n_steps).tolist():
+            batch = draw_batch(X, self.batch_size, rng)
+            codes = sparse_encode(batch, dictionary, self.alpha, self.positive, _LEARNING_TOL)
+            usage = memory * usage + codes.T @ codes
+            targets = memory * targets + batch.T @ codes
+            _update_dict(
+                dictionary,
+                batch,
+                codes,
+                usage,
+                targets,
+                random_state=rng,
+                positive=self.positive_atoms,
+            )
+        self.components_ = dictionary
+        return self
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """The codes (samples, atoms)."""
+        return sparse_encode(self._new_data(X), self.components_, self.alpha, self.positive)
+
+    def inverse_transform(self, X: ArrayLike) -> np.ndarray:
+        """The samples (samples, features) that the codes X stand for."""
+        check_is_fitted(self)
+        return check_array(X, dtype=FLOATS) @ self.components_
