@@ -13,10 +13,13 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-_LONG_SIGMA, _SHORT_SIGMA, _ROUND_SIGMA = 0.20624, 0.044194, 0.1326
+ELONGATED, ROUND = (0.20624, 0.044194), (0.1326, 0.1326)  #: Gaussians' σ, along and across
 _DISK_RADIUS, _DISK_SKIRT, _DISK_SPREAD = 1.0, 0.1, 2.125
 _IMAGE_SPAN = 10.0  # sheet units covered by a photograph's shorter side
 _DARKEST = 40  # exp(−40) is black, and lower exponents would give slow denormal numbers
+
+Window = tuple[slice, slice]
+_WHOLE = (slice(None), slice(None))
 
 
 @dataclass(frozen=True)
@@ -41,15 +44,35 @@ class Retina:
     periodic: bool = False
     travel: tuple[float, ...] = (0.0,)
 
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.travel), self.side, self.side
+
     @cached_property
     def _centres(self) -> np.ndarray:
         return (((np.arange(self.side) + 0.5) / self.side - 0.5) * self.width).astype(np.float32)
 
-    def axes(self, x: float, y: float, angle: float) -> tuple[np.ndarray, np.ndarray]:
+    def window(self, x: float, y: float, half_width: float, half_height: float) -> Window:
+        """The rows and columns that a moving pattern of this size can reach."""
+        if self.periodic:
+            return _WHOLE
+
+        def span(centre: float, half: float) -> slice:
+            middle, scale = self.side / 2, self.side / self.width
+            reach = half + max(map(abs, self.travel))
+            first, last = middle + scale * (centre - reach), middle + scale * (centre + reach)
+            return slice(max(int(first), 0), max(int(last) + 1, 0))
+
+        return span(-y, half_height), span(x, half_width)
+
+    def axes(
+        self, x: float, y: float, angle: float, window: Window = _WHOLE
+    ) -> tuple[np.ndarray, np.ndarray]:
         """Each pixel's coordinates along and across a moving pattern that starts at (x, y)."""
         cos, sin = math.cos(angle), math.sin(angle)
         travel = np.array(self.travel, np.float32)[:, None]
-        dx, dy = self._centres - (x - sin * travel), -self._centres - (y + cos * travel)
+        dx = self._centres[window[1]] - (x - sin * travel)
+        dy = -self._centres[window[0]] - (y + cos * travel)
         if self.periodic:
             dx, dy = ((d + self.width / 2) % self.width - self.width / 2 for d in (dx, dy))
         dx, dy = dx[:, None, :], dy[:, :, None]
@@ -61,12 +84,14 @@ class Retina:
         """Random (x, y, angle), within ±`spread` and if possible `separation` apart."""
         spread = self.width / 2 if self.periodic else spread
         places: list[tuple[float, float, float]] = []
+        taken: list[tuple[float, float]] = []
         for _ in range(count):
             for _attempt in range(50):
                 x, y, turn = rng.uniform(-1, 1, 3).tolist()
-                place = (spread * x, spread * y, math.pi * turn)
-                if all(math.dist(place[:2], other[:2]) >= separation for other in places):
-                    places.append(place)
+                centre = (spread * x, spread * y)
+                if not separation or all(math.dist(centre, at) >= separation for at in taken):
+                    taken.append(centre)
+                    places.append((*centre, math.pi * turn))
                     break
         return places
 
@@ -74,17 +99,22 @@ class Retina:
 Pattern = Callable[[Retina, np.random.Generator], np.ndarray]
 
 
-def gaussian(
+def gaussians(
     retina: Retina,
-    x: float,
-    y: float,
-    angle: float,
-    sigmas: tuple[float, float] = (_LONG_SIGMA, _SHORT_SIGMA),
+    places: Sequence[tuple[float, float, float]],
+    sigmas: tuple[float, float] = ELONGATED,
 ) -> np.ndarray:
-    """One Gaussian of height 1, with `sigmas` along and across its orientation."""
-    along, across = retina.axes(x, y, angle)
-    exponent = along**2 * (-0.5 / sigmas[0] ** 2) + across**2 * (-0.5 / sigmas[1] ** 2)
-    return np.exp(np.maximum(exponent, -_DARKEST))
+    """The maximum of unit Gaussians at each (x, y, angle), with `sigmas` along and across."""
+    exponents = np.full(retina.shape, -_DARKEST, np.float32)
+    long, short = (math.sqrt(2 * _DARKEST) * sigma for sigma in sigmas)
+    for x, y, angle in places:
+        cos, sin = math.cos(angle), math.sin(angle)
+        extent = math.hypot(long * cos, short * sin), math.hypot(long * sin, short * cos)
+        window = retina.window(x, y, *extent)  # or a large retina's cost would grow as area⁴
+        along, across = retina.axes(x, y, angle, window)
+        exponent = along**2 * (-0.5 / sigmas[0] ** 2) + across**2 * (-0.5 / sigmas[1] ** 2)
+        np.maximum(exponents[:, *window], exponent, out=exponents[:, *window])
+    return np.exp(exponents)
 
 
 def grating(retina: Retina, angle: float, phase: float, frequency: float = 2.4) -> np.ndarray:
@@ -93,36 +123,30 @@ def grating(retina: Retina, angle: float, phase: float, frequency: float = 2.4) 
     return 0.5 + 0.5 * np.sin(2 * math.pi * frequency * across + float(phase))
 
 
-def _scattered_gaussians(
-    retina: Retina,
-    rng: np.random.Generator,
-    per_area: int,
-    separation: float,
-    sigmas: tuple[float, float] = (_LONG_SIGMA, _SHORT_SIGMA),
-) -> list[np.ndarray]:
+def _places(
+    retina: Retina, rng: np.random.Generator, per_area: int, separation: float
+) -> list[tuple[float, float, float]]:
     count = max(1, math.floor(per_area * retina.area**2))
-    places = retina.scatter(rng, count, retina.area / 2 + 0.25, separation)
-    return [gaussian(retina, *place, sigmas) for place in places]
+    return retina.scatter(rng, count, retina.area / 2 + 0.25, separation)
 
 
 def oriented_gaussians(
     retina: Retina, rng: np.random.Generator, separation: float = 0
 ) -> np.ndarray:
     """Two bright elongated Gaussians per unit area, on black."""
-    return np.maximum.reduce(_scattered_gaussians(retina, rng, 2, separation))
+    return gaussians(retina, _places(retina, rng, 2, separation))
 
 
 def round_gaussians(retina: Retina, rng: np.random.Generator, separation: float = 0) -> np.ndarray:
     """One bright circular Gaussian per unit area, on black."""
-    sigmas = (_ROUND_SIGMA, _ROUND_SIGMA)
-    return np.maximum.reduce(_scattered_gaussians(retina, rng, 1, separation, sigmas))
+    return gaussians(retina, _places(retina, rng, 1, separation), ROUND)
 
 
 def signed_gaussians(retina: Retina, rng: np.random.Generator, separation: float = 0) -> np.ndarray:
     """Two elongated Gaussians per unit area, each bright or dark, on grey."""
-    shapes = _scattered_gaussians(retina, rng, 2, separation)
-    signed = (shape if rng.random() < 0.5 else -shape for shape in shapes)
-    return np.clip(0.5 + 0.5 * sum(signed), 0, 1)
+    places = _places(retina, rng, 2, separation)
+    bright = rng.binomial(len(places), 0.5)
+    return 0.5 + 0.5 * (gaussians(retina, places[:bright]) - gaussians(retina, places[bright:]))
 
 
 def smooth_disks(retina: Retina, rng: np.random.Generator) -> np.ndarray:
@@ -138,7 +162,7 @@ def smooth_disks(retina: Retina, rng: np.random.Generator) -> np.ndarray:
 
 def noise(retina: Retina, rng: np.random.Generator) -> np.ndarray:
     """Independent uniform pixels."""
-    return rng.random((len(retina.travel), retina.side, retina.side), np.float32)
+    return rng.random(retina.shape, np.float32)
 
 
 def retinal_waves(retina: Retina, rng: np.random.Generator) -> np.ndarray:

@@ -83,7 +83,8 @@ def map_figure(
     else:
         draw_image(second, selectivity, "Selectivity", vmin=0)
         add_scale(second)
-    draw_image(third, np.degrees(measures.gradient(preference, mask)), "Gradient (° per pixel)")
+    slopes = np.degrees(measures.gradient(preference, mask))
+    draw_image(third, slopes, "Gradient (° per pixel)", vmin=0, vmax=np.nanpercentile(slopes, 99.5))
     add_scale(third)
 
     ring = measures.spectrum(preference, mask)
@@ -93,6 +94,8 @@ def map_figure(
     fifth.set(xlim=(0, _shown_frequency(ring)), xlabel="Cycles per pixel", ylabel="Relative power")
     fifth.set_title("Radial profile", fontsize=9)
     draw_histogram(sixth, preference, mask, "Orientation histogram")
+    for axes in (fifth, sixth):
+        axes.set_box_aspect(1)
     return figure
 
 
@@ -107,11 +110,9 @@ def comparison_figure(
         draw_spectrum(column[2], measures.spectrum(preference))
         if histograms:
             draw_histogram(column[3], preference)
-            column[3].sharey(grid[3, 0])
-            column[3].label_outer()
-    for axes, label in zip(
-        grid[:, 0], ("Preference", "With selectivity", "Spectrum"), strict=False
-    ):
+            column[3].set_ylabel("")
+    labels = ("Preference", "With selectivity", "Spectrum", "Share of map (%)")
+    for axes, label in zip(grid[:, 0], labels, strict=False):
         axes.set_ylabel(label)
     return figure
 

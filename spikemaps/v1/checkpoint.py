@@ -9,6 +9,7 @@ import xarray as xr
 from spikemaps.errors import InputError
 from spikemaps.storage import RunFolder
 from spikemaps.v1.model import V1
+from spikemaps.v1.settings import V1Settings
 
 NAME = "checkpoint.nc"
 
@@ -22,22 +23,29 @@ def save(folder: RunFolder, model: V1, snapshots: list[np.ndarray]) -> None:
     folder.write_dataset(NAME, xr.Dataset(variables, attrs={"images": model.inputs.fingerprint}))
 
 
-def iterations_done(folder: RunFolder) -> int:
-    if not folder.has(NAME):
-        return 0
-    folder.read_summary()
+def require_continuable(folder: RunFolder, settings: V1Settings, fingerprint: str) -> None:
+    """Refuse what comparing settings cannot catch: a run that is further on, or other images."""
+    if not folder.has(NAME) or set(folder.read_settings(V1Settings).differences(settings)) - {
+        "iterations"
+    }:
+        return
     with _opened(folder) as saved:
-        return int(saved["iteration"])
+        done, images = int(saved["iteration"]), saved.attrs["images"]
+    if done > settings.iterations:
+        raise InputError(
+            f"iterations is {settings.iterations}, but {folder.path} has already learned {done}."
+            " Ask for that many or more, or choose another --out."
+        )
+    if images != fingerprint:
+        raise InputError(
+            f"The images in {settings.input.pattern} have changed since {folder.path} began. Put"
+            " the earlier ones back, or choose another --out."
+        )
 
 
-def restore(folder: RunFolder, model: V1, fingerprint: str | None = None) -> list[np.ndarray]:
+def restore(folder: RunFolder, model: V1) -> list[np.ndarray]:
     """Load the state into a new `model`, and return the snapshots."""
     with _opened(folder) as saved:
-        if fingerprint not in (None, saved.attrs["images"]):
-            raise InputError(
-                f"The images in {model.settings.input.pattern} have changed since {folder.path}"
-                " began. Put the earlier ones back, or choose another --out."
-            )
         model.restore({str(name): variable for name, variable in saved.variables.items()})
         return list(saved["snapshots"].values)
 

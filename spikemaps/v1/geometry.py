@@ -55,11 +55,12 @@ class Sheet:
         padded = tiles.reshape(-1, across, TILE, TILE).swapaxes(1, 2)
         return padded.reshape(-1, TILE * across, TILE * across)[:, : self.side, : self.side].copy()
 
-    def locate(self, tile: np.ndarray, lane: np.ndarray) -> tuple[np.ndarray, ...]:
-        """The (stacked sheet, row, column) of units given by tile and place in the tile."""
-        sheet, within = np.divmod(tile, self.tiles_across**2)
+    def unit_numbers(self, tiles: np.ndarray) -> np.ndarray:
+        """(tiles, 16) the units of these tiles, numbered row by row and then sheet by sheet."""
+        sheet, within = np.divmod(tiles.astype(np.int32)[:, None], self.tiles_across**2)
         tile_row, tile_column = np.divmod(within, self.tiles_across)
-        return sheet, TILE * tile_row + lane // TILE, TILE * tile_column + lane % TILE
+        row, column = np.divmod(np.arange(TILE * TILE, dtype=np.int32), TILE)
+        return (sheet * self.side + TILE * tile_row + row) * self.side + TILE * tile_column + column
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The sheet model: retina, LGN, and a V1 that settles and then learns."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -18,6 +17,7 @@ from spikemaps.v1.memory import connection_estimate, require_memory
 from spikemaps.v1.projection import Projection, gaussian
 from spikemaps.v1.settings import Change, V1Settings
 
+_RUNAWAY = 2.0**40  # activity is held here, short of overflow, so that it can be reported
 _WORTH_THREADS = 5e6  # connections; a smaller sheet finishes a step before a thread wakes
 
 
@@ -187,6 +187,11 @@ class V1:
         for _ in range(self._steps - 1):
             kernels.run(kernels.settle, self.threads, *fixed, excess, response, following)
             response, following = following, response
+        if response.max() >= _RUNAWAY:
+            raise InputError(
+                f"Activity ran away after {self.iteration} iterations. Lower excitatory.strength"
+                f" (now {strengths[0]:g}) or raise inhibitory.strength (now {strengths[1]:g})."
+            )
         return response
 
     def _learn(self, lgn: np.ndarray) -> np.ndarray:
@@ -209,7 +214,7 @@ class V1:
         level = np.full((self.sheet.side, self.sheet.side), threshold)
         self._thresholds = self.sheet.to_tiles(level, padding=np.inf)  # padding never responds
         self._slope = 1.0 if saturation is None else 1 / (saturation - threshold)
-        self._ceiling = math.inf if saturation is None else 1.0
+        self._ceiling = _RUNAWAY if saturation is None else 1.0
 
     def _follow_schedule(self, prune: bool = True) -> None:
         for change in self.settings.schedule:

@@ -14,8 +14,11 @@ from spikemaps.v1.settings import V1Settings
 from stimuli.retina import grating
 
 
-def measure_maps(model: V1, orientations: int = 4, phases: int = 18) -> xr.Dataset:
+def measure_maps(model: V1, orientations: int = 8, phases: int = 18) -> xr.Dataset:
     """Feature maps over (y, x), from the afferent drive under sine gratings.
+
+    Topographica shows 4 orientations, which pushes preferences away from those four and dents the
+    histogram.
 
     Returns
     -------

@@ -134,29 +134,16 @@ class Projection:
         per_slot = [np.count_nonzero(self.blocks.entries[c], axis=(1, 2)) for c in self._chunks()]
         return int(np.concatenate(per_slot)[self.blocks.slots].sum())
 
-    def connections(self, tiles: slice = slice(None)) -> Connections:
-        """The connections into a run of target tiles, by default all."""
-        blocks, source, target = self.blocks, self.field.source, self.field.target
-        first, last, _ = tiles.indices(len(blocks.totals))
-        chosen = slice(blocks.starts[first], blocks.starts[last])
-        slots = blocks.slots[chosen].astype(np.intp)
-        block, source_lane, target_lane = np.nonzero(blocks.entries[slots])
-        place = (slots[block] * WIDTH + source_lane) * WIDTH + target_lane
-        tile = np.repeat(np.arange(first, last), np.diff(blocks.starts[first : last + 1]))[block]
-        channel, row, column = source.locate(blocks.sources[chosen][block], source_lane)
-        _, target_row, target_column = target.locate(tile, target_lane)
-        return Connections(
-            source=(channel * source.side + row) * source.side + column,
-            target=target_row * target.side + target_column,
-            weight=blocks.entries.ravel()[place] / blocks.totals[tile, target_lane],
-            place=place,
-        )
+    def connections(self) -> Connections:
+        """Every connection, with its normalised weight."""
+        by_tile = map(self._connections_into, range(len(self.blocks.totals)))
+        return Connections(*map(np.concatenate, zip(*by_tile, strict=True)))
 
     def weights_to(self, row: int, column: int) -> np.ndarray:
         """(channels, side, side) the weights of one target unit, laid out on the source sheet."""
         source, target = self.field.source, self.field.target
         tile = row // TILE * target.tiles_across + column // TILE
-        connections = self.connections(slice(tile, tile + 1))
+        connections = self._connections_into(tile)
         own = connections.target == row * target.side + column
         weights = np.zeros((self.channels, source.side, source.side), np.float32)
         weights.flat[connections.source[own]] = connections.weight[own]
@@ -169,6 +156,21 @@ class Projection:
             entries[first : first + _CHUNK] = blocks.entries[first : first + _CHUNK]
         starts, sources, slots, totals = map(np.array, (*blocks[:3], blocks.totals))
         self.blocks = Blocks(starts, sources, slots, entries, totals)
+
+    def _connections_into(self, tile: int) -> Connections:
+        blocks, source, target = self.blocks, self.field.source, self.field.target
+        chosen = slice(blocks.starts[tile], blocks.starts[tile + 1])
+        slots = blocks.slots[chosen].astype(np.intp)
+        block, source_lane, target_lane = np.nonzero(blocks.entries[slots])
+        place = (slots[block] * WIDTH + source_lane) * WIDTH + target_lane
+        sources = source.unit_numbers(blocks.sources[chosen])
+        (targets,) = target.unit_numbers(np.array([tile]))
+        return Connections(
+            source=sources[block, source_lane],
+            target=targets[target_lane],
+            weight=blocks.entries.ravel()[place] / blocks.totals[tile, target_lane],
+            place=place,
+        )
 
     def _drop_empty_blocks(self) -> None:
         starts, sources, slots, entries, totals = self.blocks

@@ -10,7 +10,7 @@ from analysis.report import Picture, Report, Section, Table
 from spikemaps.v1 import probes
 from spikemaps.v1.inputs import retina_of
 from spikemaps.v1.model import V1
-from stimuli.retina import gaussian
+from stimuli.retina import gaussians
 
 _CONTRASTS = (0.1, 0.3, 1.0)
 
@@ -92,7 +92,7 @@ def _weights(model: V1, preference: np.ndarray, units: list[tuple[int, int]]) ->
 
 def _responses(model: V1, units: list[tuple[int, int]]) -> Section:
     settings = model.settings
-    image = settings.input.contrast * gaussian(retina_of(settings), 0, 0, np.pi / 4)
+    image = settings.input.contrast * gaussians(retina_of(settings), [(0, 0, np.pi / 4)])
     on, off = model.lgn_response(image)[:2]
     stages = {
         "V1, initial": model.respond(image, settled=False),

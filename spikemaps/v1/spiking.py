@@ -163,8 +163,8 @@ class SpikingV1(V1):
 def _by_source(projection: Projection) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Sources, targets and places of the connections, in the order that GeNN and `fuse` want."""
     source, target, _, place = projection.connections()
-    order = np.argsort(source * projection.field.target.side**2 + target)
-    return source[order].astype(np.int32), target[order].astype(np.int32), place[order]
+    order = np.lexsort((target, source))
+    return source[order], target[order], place[order]
 
 
 def _scales(model: V1, name: str) -> np.ndarray:

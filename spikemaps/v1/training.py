@@ -9,7 +9,6 @@ import numpy as np
 import xarray as xr
 
 from analysis.maps.measures import map_statistics, similarity
-from spikemaps.errors import InputError
 from spikemaps.progress import Progress
 from spikemaps.storage import RunFolder
 from spikemaps.v1 import checkpoint
@@ -71,16 +70,11 @@ def develop(
     """
     folder = RunFolder(out, COMMAND)
     model = build(settings, threads)
-    fingerprint = model.inputs.fingerprint  # bad images are refused before the folder is touched
-    if (done := checkpoint.iterations_done(folder)) > settings.iterations:
-        raise InputError(
-            f"iterations is {settings.iterations}, but {folder.path} has already learned {done}."
-            " Ask for that many or more, or choose another --out."
-        )
+    checkpoint.require_continuable(folder, settings, model.inputs.fingerprint)
     with folder.claim(settings, may_change={"iterations"}):
         progress = Progress(folder.path / "log.txt", quiet)
         if folder.has(checkpoint.NAME):
-            snapshots = checkpoint.restore(folder, model, fingerprint)
+            snapshots = checkpoint.restore(folder, model)
             progress.say(f"Continuing from iteration {model.iteration}.")
         else:
             snapshots = [_snapshot(model)]
@@ -126,13 +120,7 @@ def _train(model: V1, snapshots: list[np.ndarray], folder: RunFolder, progress: 
 def _snapshot(model: V1) -> np.ndarray:
     """(2, side, side) preference and selectivity."""
     maps = measure_maps(model)
-    snapshot = np.array([maps["preference"], maps["selectivity"]])
-    if not np.isfinite(snapshot).all():
-        raise InputError(
-            f"Activity overflowed before iteration {model.iteration}. Lower excitatory.strength"
-            f" (now {model.settings.excitatory.strength:g}) or raise inhibitory.strength."
-        )
-    return snapshot
+    return np.array([maps["preference"], maps["selectivity"]])
 
 
 def _history(snapshots: list[np.ndarray], maps: xr.Dataset, model: V1) -> xr.Dataset:

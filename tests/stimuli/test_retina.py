@@ -18,7 +18,7 @@ def rng(seed=0):
 
 @given(st.floats(-0.5, 0.5), st.floats(-0.5, 0.5), st.floats(-np.pi, np.pi))
 def test_a_gaussian_has_its_place_and_shape(x, y, angle):
-    weights = patterns.gaussian(RETINA, x, y, angle).ravel()
+    weights = patterns.gaussians(RETINA, [(x, y, angle)]).ravel()
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     expected = turn @ np.diag([0.20624**2, 0.044194**2]) @ turn.T
     assert_allclose(np.average(POINTS, axis=1, weights=weights), [x, y], atol=1e-4)
@@ -27,14 +27,14 @@ def test_a_gaussian_has_its_place_and_shape(x, y, angle):
 
 def test_patterns_move_at_right_angles_to_their_orientation():
     moving = patterns.Retina(78, 3.25, travel=(0, 2 / 24))
-    first, second = patterns.gaussian(moving, 0, 0, 0)
+    first, second = patterns.gaussians(moving, [(0, 0, 0)])
     assert_allclose(second, np.roll(first, -2, axis=0), atol=1e-5)
 
 
 def test_a_periodic_retina_wraps():
     torus = patterns.Retina(24, 1.0, periodic=True)
-    shifted = np.roll(patterns.gaussian(torus, 0, 0, 1), 12, axis=2)
-    assert_allclose(patterns.gaussian(torus, 0.5, 0, 1), shifted, atol=1e-5)
+    shifted = np.roll(patterns.gaussians(torus, [(0, 0, 1)]), 12, axis=2)
+    assert_allclose(patterns.gaussians(torus, [(0.5, 0, 1)]), shifted, atol=1e-5)
 
 
 def test_grating():

@@ -54,6 +54,6 @@ def test_traces_match(reference_data, name):
         assert_allclose(weight, final[target, source], rtol=0, atol=1e-6)
     if name == "gcal":
         assert_allclose(thresholds, golden["theta"], rtol=0, atol=TOLERANCE)
-        maps = measure_maps(model)
+        maps = measure_maps(model, orientations=4)
         ours = 2 * maps["selectivity"] * np.exp(2j * maps["preference"])  # its factor of 2
         assert_allclose(ours, golden["sel"] * np.exp(2j * golden["pref"]), rtol=0, atol=TOLERANCE)

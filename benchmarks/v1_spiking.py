@@ -1,0 +1,48 @@
+"""An iteration of spiking GCAL on one core, against the rate model and against Brian2's own run.
+
+Brian2 runs the same network with its default runtime target (Cython if there is a C++ compiler).
+Its standalone mode cannot alternate with the learning step.
+"""
+
+import time
+
+import numpy as np
+import typer
+
+from spikemaps import v1
+
+
+def milliseconds(model, iterations):
+    model.train(1)  # compiles
+    began = time.process_time()
+    model.train(iterations)
+    return 1e3 * (time.process_time() - began) / iterations
+
+
+def main(iterations: int = 5000, density: float = 48, area: float = 1):
+    rate, spiking = (
+        v1.build(v1.V1Settings(model=name, density=density, area=area), threads=1)
+        for name in ("gcal", "spiking")
+    )
+    # Turns share out whatever else the machine is doing.
+    turns = [
+        [milliseconds(model, iterations // 10) for model in (rate, spiking)] for _ in range(10)
+    ]
+    rate_ms, fused_ms = np.mean(turns, axis=0)
+
+    spiking.restore(rate.state())
+    images = [rate.inputs[rate.iteration + k] for k in range(100)]
+    responses = [np.ravel([model.respond(image) for image in images]) for model in (rate, spiking)]
+    print(
+        f"Correlation on the same weights, over 100 new inputs: {np.corrcoef(responses)[0, 1]:.4f}"
+    )
+
+    spiking.simulation = spiking.network
+    brian_ms = milliseconds(spiking, 20)
+    print(f"Rate model       {rate_ms:8.2f} CPU ms per iteration")
+    print(f"Spiking, fused   {fused_ms:8.2f}  {fused_ms / rate_ms:.1f} times the rate model")
+    print(f"Spiking, Brian2  {brian_ms:8.2f}  {brian_ms / fused_ms:.0f} times fused")
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,79 @@
+import brian2
+import numpy as np
+import pytest
+from brian2 import ms
+from numpy.testing import assert_allclose, assert_array_equal
+
+import spikemaps
+from analysis.maps.measures import similarity
+from spikemaps.v1 import V1Settings, build, frozen_network, measure_maps, projection
+from spikemaps.v1.spiking import build_network
+
+SETTINGS = V1Settings(model="spiking")
+
+
+@pytest.fixture(scope="module")
+def rate():
+    model = build(V1Settings())
+    model.train(2000)
+    return model
+
+
+@pytest.fixture(scope="module")
+def spiking():
+    model = build(SETTINGS)
+    model.train(2000)
+    return model
+
+
+def test_it_grows_the_rate_models_map_from_its_own_spikes(rate, spiking):
+    assert similarity(*(measure_maps(model).preference.values for model in (rate, spiking))) > 0.5
+    spikes = 20 * spiking.respond(spiking.inputs[0])  # 200 Hz for 100 ms
+    assert_allclose(spikes, np.rint(spikes), atol=1e-4)
+
+
+def test_responses_match_the_rate_models_on_the_same_weights(spiking):
+    twin = build(V1Settings())
+    twin.restore(spiking.state())
+    ours, theirs = ([m.respond(m.inputs[k]).ravel() for k in range(20)] for m in (spiking, twin))
+    assert np.corrcoef(np.ravel(ours), np.ravel(theirs))[0, 1] > 0.98
+    assert np.sum(ours) == pytest.approx(np.sum(theirs), rel=0.1)
+
+
+def test_a_restored_model_continues_exactly(monkeypatch):
+    monkeypatch.setattr(projection, "_LARGEST_TOTAL", 1.01)  # so that rescaling is covered too
+    unbroken, resumed = build(SETTINGS), build(SETTINGS)
+    unbroken.train(40)
+    resumed.restore(unbroken.state())
+    for model in (unbroken, resumed):
+        model.train(10)
+    for name, values in unbroken.state().items():
+        assert_array_equal(resumed.state()[name], values)
+
+
+def test_the_fused_run_is_brians_spike_for_spike(monkeypatch):
+    monkeypatch.setitem(brian2.prefs, "codegen.target", "numpy")
+    model, trains = build(V1Settings(density=32)), []
+    for runner in (spikemaps.fuse, lambda network: network):
+        network = build_network(
+            model, model.inputs[0] + model.inputs[1] + model.inputs[2], dtype=np.float64
+        )
+        monitor = brian2.SpikeMonitor(network["v1"])
+        network.add(monitor)
+        runner(network).run(200 * ms, namespace={})
+        trains.append((monitor.i[:], monitor.t_[:]))
+    assert len(trains[0][0]) > 500
+    assert_array_equal(*trains)
+
+
+def test_the_frozen_network_carries_the_weights_in_genns_order():
+    model = build(V1Settings(density=12))
+    model.train(20)
+    network = frozen_network(model)
+    synapses = network["inhibitory_synapses"]
+    sources, targets = synapses.i[:], synapses.j[:]
+    assert (np.diff(sources) >= 0).all()
+    weights = synapses.w[:][targets == 30] * network["v1"].inhibitory_scale[30]
+    expected = 1.4 * model.inhibitory.weights_to(2, 6).ravel()[sources[targets == 30]]
+    assert_allclose(weights, expected, rtol=1e-5)
+    assert weights.sum() == pytest.approx(1.4, rel=1e-5)
