@@ -18,11 +18,10 @@ def _fixed(value: float) -> dict[str, Any]:
 
 # Both published networks: a sheet of cells with Gaussian fields, and sparse random inhibition.
 _PUBLISHED_NETWORK = {
-    "columns": 0,
+    "cells_per_column": 1,
     "field_shape": "disc",
     "start_noise": 0,
-    "driving_wiring": "random",
-    "inhibitory_wiring": "random",
+    "wiring": "random",
     "probability": 0.1,
     "pairing": "nearest",
 }
@@ -32,11 +31,9 @@ _POSTER = {
     "network": _PUBLISHED_NETWORK
     | {"inhibitory": 512, "inhibition": "feedforward", "inhibitory_curve": "ordinary"},
     "genes": {
-        "field_radius": _between(2, 15),
-        "start_falloff": _fixed(1),
-        "driving_ceiling": _between(0.001, 0.3),
-        "inhibiting_ceiling": _between(0.0003, 0.3),
-        "inhibitory_target": _between(1, 30),
+        "field_radius": _between(1, 8),
+        "driving_ceiling": _between(0.003, 0.3),
+        "inhibiting_ceiling": _between(0.001, 0.3),
     },
 }
 
@@ -53,7 +50,6 @@ _CHEN_2022 = {
     "protocol": {"training": 980, "scoring": 140, "test": 160},
     "network": _PUBLISHED_NETWORK
     | {
-        "driving_wiring": "random",
         "inhibitory_curve": "reversed",
         "homeostatic_rate": "target",
         "doubled_rate_decay": True,
@@ -78,8 +74,7 @@ _CHEN_2022 = {
         "afferent_alpha": _between(0.1, 1, "linear"),
         "driving_alpha": {"same_as": "afferent_alpha"},
         "inhibiting_alpha": {"same_as": "afferent_alpha"},
-        "field_radius": _between(6 * 15 / 8, 8 * 15 / 8, "linear"),  # 6 to 8 MSTd cells
-        "start_falloff": _fixed(1),
+        "field_radius": _between(6, 8, "linear"),
     },
 }
 

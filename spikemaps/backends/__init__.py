@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, ClassVar, Protocol
 
 if TYPE_CHECKING:
     import numpy as np
@@ -13,11 +13,20 @@ if TYPE_CHECKING:
     from spikemaps.mstd.rig import Outcome, Rig, Trial
     from spikemaps.mstd.settings import ExperimentSettings
 
+_HOMES = {
+    "fused": "fused:FusedBackend",
+    "brian": "brian:BrianBackend",
+    "genn": "genn.backend:GennBackend",
+    "genn-cpu": "genn.backend:GennBackend",
+    "cuda": "cuda.backend:CudaBackend",
+}
+
 
 class Backend(Protocol):
     """Built once for an experiment and a number of stimuli, then run for any genomes."""
 
     rig: Rig
+    batched: ClassVar[bool]  # whether it wants a whole generation at once
 
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None: ...
 
@@ -30,4 +39,5 @@ class Backend(Protocol):
 
 
 def find_backend(name: str) -> type[Backend]:
-    return getattr(importlib.import_module(f"{__name__}.{name}"), f"{name.capitalize()}Backend")
+    module, _, kind = _HOMES[name].partition(":")
+    return getattr(importlib.import_module(f"{__name__}.{module}"), kind)

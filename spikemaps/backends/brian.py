@@ -30,6 +30,8 @@ _SEED = 'brian::_random_generators[0].seed(std::stoul(std::getenv("SPIKEMAPS_SEE
 class BrianBackend:
     """`seconds` is the CPU time of the last simulation, without reading and writing its files."""
 
+    batched = False
+
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         _check_tools()
         self.seconds = 0.0

@@ -14,6 +14,8 @@ from spikemaps.mstd.settings import ExperimentSettings
 
 
 class FusedBackend:
+    batched = False
+
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         self.rig = rig = Rig(settings, pixels, stimuli)
         # An MT with a threshold of its own may depend on genes, so its spikes cannot be shared.

@@ -17,7 +17,7 @@ from spikemaps.settings import suggest
 Genome = Mapping[str, float]  # by gene name, in each gene's own unit
 Values = dict[tuple[str, str], Any]  # by object and variable name, in SI units
 
-_UNITS = {"1": 1, "pixel": 1, "ms": brian2.ms, "s": brian2.second, "Hz": brian2.Hz, "mV": brian2.mV}
+_UNITS = {"1": 1, "ms": brian2.ms, "s": brian2.second, "Hz": brian2.Hz, "mV": brian2.mV}
 _REQUIRED = {"mt": "rate", "mstd": "spike_count", "afferent": "w"}
 
 

@@ -54,15 +54,15 @@ def build(
     """
     sizes = {"mt": len(pixels), "mstd": settings.mstd, "inhibitory": settings.inhibitory}
 
-    def wired(name: str, kind: str, source: str, target: str) -> Projection:
-        connected = wiring.connections(kind, sizes[source], sizes[target], settings, rng)
+    def wired(name: str, source: str, target: str) -> Projection:
+        connected = wiring.connections(source, target, pixels, settings, rng)
         return Projection(name, source, target, connected, inhibits=source == "inhibitory")
 
     driver = "mstd" if settings.inhibition == "feedback" else "mt"
     projections = [
         Projection("afferent", "mt", "mstd", np.ones((sizes["mt"], sizes["mstd"]), bool)),
-        wired("driving", settings.driving_wiring, driver, "inhibitory"),
-        wired("inhibiting", settings.inhibitory_wiring, "inhibitory", "mstd"),
+        wired("driving", driver, "inhibitory"),
+        wired("inhibiting", "inhibitory", "mstd"),
     ]
     groups = {"mt": poisson_units("mt", sizes["mt"], projections, settings, equations)}
     for name, kind in (("mstd", REGULAR_SPIKING), ("inhibitory", FAST_SPIKING)):
@@ -82,7 +82,7 @@ def build(
             values[name, "w"] = genome[f"{name}_start"] * genome[f"{name}_ceiling"] * noise
         # The field is a mask, so that its radius can evolve without rewiring.
         reach = (distances / np.float32(genome["field_radius"])) ** 2
-        falloff = np.exp(np.float32(-np.log(10) * genome["start_falloff"]) * reach)
+        falloff = np.exp(np.float32(-np.log(10)) * reach)  # a Gaussian, down to a tenth at the rim
         values["afferent", "w"] *= (reach <= 1) * falloff
         values["afferent", "ceiling"] = (reach <= 1) * genome["afferent_ceiling"]
         return values

@@ -16,7 +16,7 @@ class Gene(Settings):
     low: float
     high: float
     scale: Literal["log", "linear"] = "log"
-    unit: Literal["1", "ms", "s", "Hz", "mV", "pixel"] = "1"
+    unit: Literal["1", "ms", "s", "Hz", "mV"] = "1"
     same_as: str | None = Field(None, description="Copy this other gene instead of evolving")
 
     @model_validator(mode="after")
@@ -37,16 +37,15 @@ class NetworkSettings(Settings):
 
     mstd: int = Field(64, ge=2, le=1024, description="MSTd cells")
     inhibitory: int = Field(64, ge=1, le=4096, description="Inhibitory cells")
-    columns: int = Field(
-        2, ge=0, le=15, description="Field centres along each side; 0 gives each cell its own"
-    )
+    cells_per_column: int = Field(7, ge=1, description="Roughly; they share a receptive field")
     field_shape: Literal["disc", "square"] = "square"
     start_noise: float = Field(0.5, ge=0, le=1, description="Share by which start weights vary")
     inhibition: Literal["feedback", "feedforward"] = Field(
         "feedback", description="Whether MSTd or MT drives the inhibitory cells"
     )
-    driving_wiring: Literal["paired", "column", "random"] = "column"
-    inhibitory_wiring: Literal["column", "random"] = "column"
+    wiring: Literal["column", "random"] = Field(
+        "column", description="To and from inhibitory cells: all within a column, or by chance"
+    )
     probability: float = Field(0.1, gt=0, le=1, description="Of a synapse in random wiring")
     excitatory_curve: Curve = "ordinary"
     inhibitory_curve: Curve = "reversed"
@@ -96,7 +95,7 @@ class ExperimentSettings(Settings):
 
     seed: int = Field(0, ge=0, lt=2**63)
     objective: Literal["stimulus", "neuron", "flat"] = "stimulus"
-    backend: Literal["fused", "brian"] = "fused"
+    backend: Literal["fused", "brian", "genn", "genn-cpu", "cuda"] = "fused"
     model: str = Field("spikemaps.mstd.network:build", description="A builder, as module:function")
     stimuli: StimulusSettings = StimulusSettings()
     protocol: ProtocolSettings = ProtocolSettings()

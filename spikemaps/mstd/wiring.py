@@ -1,4 +1,4 @@
-"""Who connects to whom."""
+"""Who connects to whom. Cells stand in columns, whose fields lie on a square grid over the view."""
 
 import math
 
@@ -8,30 +8,37 @@ from spikemaps.mstd.settings import NetworkSettings
 from stimuli.flow import SIDE
 
 
-def columns_of(cells: int, settings: NetworkSettings) -> np.ndarray:
-    """The column of each of `cells` cells. Cells of one column share the centre of their field."""
-    return np.arange(cells) * _columns_per_side(settings) ** 2 // cells
-
-
 def field_distances(pixels: np.ndarray, settings: NetworkSettings) -> np.ndarray:
-    """(MT units, MSTd cells): pixels from each unit to the centre of each cell's field."""
+    """(MT units, MSTd cells): from each unit to the centre of each field, in column spacings."""
     side = _columns_per_side(settings)
-    row, column = np.divmod(columns_of(settings.mstd, settings), side)
-    centres = (np.stack([column, row], axis=1) + 0.5) * SIDE / side - 0.5
-    norm = 2 if settings.field_shape == "disc" else np.inf
-    return np.linalg.norm(pixels[:, None] - centres, ord=norm, axis=2)
+    row, column = np.divmod(_columns_of(settings.mstd, settings), side)
+    offsets = (pixels[:, None] + 0.5) * side / SIDE - (np.stack([column, row], axis=1) + 0.5)
+    return np.linalg.norm(offsets, ord=2 if settings.field_shape == "disc" else np.inf, axis=2)
 
 
 def connections(
-    kind: str, sources: int, targets: int, settings: NetworkSettings, rng: np.random.Generator
+    source: str,
+    target: str,
+    pixels: np.ndarray,
+    settings: NetworkSettings,
+    rng: np.random.Generator,
 ) -> np.ndarray:
-    """(sources, targets), true where there is a synapse."""
-    if kind == "random":
-        return rng.random((sources, targets)) < settings.probability
-    if kind == "column":
-        return columns_of(sources, settings)[:, None] == columns_of(targets, settings)
-    return np.arange(sources)[:, None] == np.arange(targets) * sources // targets
+    """(sources, targets) between two populations, true where there is a synapse."""
+    side = _columns_per_side(settings)
+    columns = {
+        "mt": ((pixels + 0.5) * side // SIDE) @ (1, side),
+        "mstd": _columns_of(settings.mstd, settings),
+        "inhibitory": _columns_of(settings.inhibitory, settings),
+    }
+    same_column = columns[source][:, None] == columns[target]
+    if settings.wiring == "column":
+        return same_column
+    return rng.random(same_column.shape) < settings.probability
+
+
+def _columns_of(cells: int, settings: NetworkSettings) -> np.ndarray:
+    return np.arange(cells) * _columns_per_side(settings) ** 2 // cells
 
 
 def _columns_per_side(settings: NetworkSettings) -> int:
-    return settings.columns or math.ceil(math.sqrt(settings.mstd))
+    return max(round(math.sqrt(settings.mstd / settings.cells_per_column)), 1)
