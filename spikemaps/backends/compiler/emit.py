@@ -8,7 +8,7 @@ from functools import singledispatchmethod
 import numpy as np
 
 from spikemaps.backends.compiler import program as ir
-from spikemaps.backends.compiler.layout import Dense, rows_of
+from spikemaps.backends.compiler.layout import Dense, Layout, rows_of
 from spikemaps.backends.compiler.memory import Memory
 from spikemaps.backends.compiler.optimise import Plan
 from spikemaps.backends.compiler.program import Axis
@@ -31,6 +31,16 @@ def advance({arguments}):
 '''
 # Without "nnan" and "ninf", so that a diverged network still shows as NaN.
 _FASTMATH = '{"arcp", "contract", "nsz", "reassoc"}'
+_SYNAPSE = {Axis.OWN: "n", Axis.PRE: "i", Axis.POST: "j"}
+
+
+@dataclass(frozen=True)
+class _SynapseList:
+    """The names of the arrays that list sparse synapses by the neuron at one end."""
+
+    starts: str
+    order: str | None
+    far_ends: str
 
 
 @dataclass(frozen=True)
@@ -70,20 +80,23 @@ class _Emitter:
         }
         self._present: dict[ir.Projection, str] = {}
         self._transposed: dict[ir.Array, tuple[ir.Projection, str, str]] = {}
+        self._lists: dict[tuple[ir.Projection, Axis], _SynapseList] = {}
         for projection, layout in plan.layouts.items():
-            if isinstance(layout, Dense):
-                self._reserve(projection, layout)
+            self._reserve(projection, layout)
 
-    def _reserve(self, projection: ir.Projection, layout: Dense) -> None:
+    def _reserve(self, projection: ir.Projection, layout: Layout) -> None:
         out, area = self._out, len(projection.sources) * len(projection.targets)
-        if layout.cells is not None:
+        if isinstance(layout, Dense) and layout.cells is not None:
             mask = np.zeros(area, bool)
             mask[layout.cells] = True
             self._present[projection] = out.scratch(f"{projection.name}_present", bool, area, mask)
         for array in layout.transposed:
+            stem = f"{array.name}_transposed"
             self._transposed[array] = (
                 projection,
-                out.scratch(f"{array.name}_transposed", array.dtype, area),
+                out.scratch(stem, array.dtype, area)
+                if isinstance(layout, Dense)
+                else out.scratch(stem, array.dtype, None, np.zeros(projection.size, array.dtype)),
                 out.scratch(f"{array.name}_touched", bool, len(projection.targets)),
             )
 
@@ -211,7 +224,7 @@ class _Emitter:
         neuron, among = ("i", projection.sources) if side is Axis.PRE else ("j", projection.targets)
         with self._each_spike(pathway.spikes, neuron, among, pathway.queue):
             if isinstance(self._layouts[projection], Dense):
-                self._dense_row(code, projection, side, deferring=side is Axis.POST)
+                self._dense_row(code, projection, side)
             else:
                 self._sparse_row(code, projection, side)
 
@@ -279,43 +292,64 @@ class _Emitter:
         self._out.load(refs, {Axis.PRE: "i", Axis.POST: "j"})
         return refs
 
-    def _sparse_row(self, code: ir.Code, projection: ir.Projection, side: Axis) -> None:
-        out, outgoing = self._out, side is Axis.PRE
-        ends = projection.pre if outgoing else projection.post
-        neuron, among = ("i", projection.sources) if outgoing else ("j", projection.targets)
-        offsets, order = rows_of(ends.values(), among.stop)
-        starts = out.scratch(f"{projection.name}_starts", np.int64, None, offsets)
-        loaded = self._load_row_constants(code, side)
-        with out.block(f"for entry in range({starts}[{neuron}], {starts}[{neuron} + 1])"):
-            if order is None:
-                out.line("n = entry")
-            else:
-                synapses = out.scratch(f"{projection.name}_order", np.int32, None, order)
-                out.line(f"n = int64({synapses}[entry])")
-            out.each(code, self._element(projection) | {side: neuron}, loaded=loaded)
+    def _list(self, projection: ir.Projection, side: Axis) -> _SynapseList:
+        if (projection, side) not in self._lists:
+            near, far, among = projection.pre, projection.post, projection.sources
+            if side is Axis.POST:
+                near, far, among = far, near, projection.targets
 
-    def _dense_row(
-        self, code: ir.Code, projection: ir.Projection, side: Axis, deferring: bool = False
-    ) -> None:
+            def table(what: str, values: np.ndarray) -> str:
+                return self._out.scratch(f"{projection.name}_{what}", values.dtype, None, values)
+
+            starts, order = rows_of(near.values(), among.stop)
+            self._lists[projection, side] = _SynapseList(
+                table("starts", starts),
+                None if order is None else table("order", order),
+                self._out.use(far) if order is None else table("far_ends", far.values()[order]),
+            )
+        return self._lists[projection, side]
+
+    def _deferred_cells(self, code: ir.Code, column: str, place: str) -> dict[ir.Array, str]:
+        """Where the code of a postsynaptic spike finds the transposed arrays."""
+        cells = {}
+        for array in filter(code.touches, self._transposed):
+            _, transposed, touched = self._transposed[array]
+            cells[array] = f"{transposed}[{place}]"
+            self._out.line(f"{touched}[{column}] = True")
+        return cells
+
+    def _sparse_row(self, code: ir.Code, projection: ir.Projection, side: Axis) -> None:
+        out, rows = self._out, self._list(projection, side)
+        near, far = ("i", "j") if side is Axis.PRE else ("j", "i")
+        column = f"j - {projection.targets.start}"
+        cells = self._deferred_cells(code, column, "entry") if side is Axis.POST else {}
+        loaded = self._load_row_constants(code, side)
+        with out.block(f"for entry in range({rows.starts}[{near}], {rows.starts}[{near} + 1])"):
+            out.line(f"n = int64({rows.order}[entry])" if rows.order else "n = entry")
+            out.line(f"{far} = int64({rows.far_ends}[entry])")
+            out.each(code, _SYNAPSE, None, cells, loaded)
+
+    def _dense_row(self, code: ir.Code, projection: ir.Projection, side: Axis) -> None:
         out, sources, targets = self._out, projection.sources, projection.targets
         row, column = f"(i - {sources.start})", f"(j - {targets.start})"
-        cells = {}
-        for array in filter(code.touches, self._transposed if deferring else ()):
-            _, transposed, touched = self._transposed[array]
-            cells[array] = f"{transposed}[{column} * {len(sources)} + {row}]"
-            out.line(f"{touched}[{column}] = True")
+        place = f"{column} * {len(sources)} + {row}"
+        cells = self._deferred_cells(code, column, place) if side is Axis.POST else {}
         loaded = self._load_row_constants(code, side)
         mask = self._present.get(projection)
         with out.block(f"for j in {targets}" if side is Axis.PRE else f"for i in {sources}"):
             out.line(f"n = {row} * {len(targets)} + {column}")
-            indices = {Axis.OWN: "n", Axis.PRE: "i", Axis.POST: "j"}
-            out.each(code, indices, mask and f"{mask}[n]", cells, loaded)
+            out.each(code, _SYNAPSE, mask and f"{mask}[n]", cells, loaded)
 
     def _merge(self, array: ir.Array) -> None:
         projection, transposed, touched = self._transposed[array]
-        shape = f"{len(projection.sources)}, {len(projection.targets)}"
-        matrix = self._out.use(array, changing=True)
-        self._out.line(f"rt.merge_transposed({matrix}, {transposed}, {touched}, {shape})")
+        arrays = f"{self._out.use(array, changing=True)}, {transposed}, {touched}"
+        if isinstance(self._layouts[projection], Dense):
+            shape = f"{len(projection.sources)}, {len(projection.targets)}"
+            self._out.line(f"rt.merge_transposed({arrays}, {shape})")
+        else:
+            rows = self._list(projection, Axis.POST)
+            listing = f"{rows.starts}, {rows.order}, {projection.targets}"
+            self._out.line(f"rt.merge_listed({arrays}, {listing})")
 
 
 def _neurons(spikes: ir.Array) -> int:

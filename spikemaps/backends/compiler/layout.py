@@ -25,8 +25,8 @@ _CACHED_CELLS = 1 << 19  # past this, memory traffic rules, and empty cells are 
 class Dense:
     """A matrix with a row per source, copied in and out around each run.
 
-    `cells` places each synapse, and is None if there is no gap. Postsynaptic spikes add to the
-    `transposed` variables in a second matrix, where their cells are neighbours.
+    `cells` places each synapse, and is None if there is no gap. In either layout, postsynaptic
+    spikes add to the `transposed` variables in a second array, where their synapses are neighbours.
     """
 
     cells: np.ndarray | None
@@ -36,6 +36,8 @@ class Dense:
 @dataclass(frozen=True)
 class Sparse:
     """Brian2's own arrays, used in place."""
+
+    transposed: tuple[Array, ...]
 
 
 Layout = Dense | Sparse
@@ -62,14 +64,17 @@ def _choose(program: Program, projection: Projection) -> Layout:
         isinstance(operation, RecordState) and operation.projection is projection
         for operation in program.operations
     )
-    if recorded or size == 0 or not (cheap or area <= 2 * size):
-        return Sparse()
+    if recorded or size == 0:
+        return Sparse(())
+    transposed = _accumulators(program, projection)
+    if not (cheap or area <= 2 * size):
+        return Sparse(transposed)
     row = projection.pre.values().astype(np.int64) - projection.sources.start
     cells = row * columns + projection.post.values() - projection.targets.start
     # Rising cells rule out repeated pairs, and make a matrix keep Brian2's order of execution.
     if (cells[1:] <= cells[:-1]).any():
-        return Sparse()
-    return Dense(None if size == area else cells, _accumulators(program, projection))
+        return Sparse(transposed)
+    return Dense(None if size == area else cells, transposed)
 
 
 def _accumulators(program: Program, projection: Projection) -> tuple[Array, ...]:

@@ -133,3 +133,16 @@ def merge_transposed(matrix: Any, transposed: Any, touched: Any, rows: int, colu
             touched[column] = False
             for row in range(rows):
                 transposed[column * rows + row] = 0
+
+
+@inlined
+def merge_listed(
+    values: Any, transposed: Any, touched: Any, starts: Any, order: Any, columns: range
+) -> None:
+    """The same for sparse synapses, which `starts` and `order` list by target."""
+    for column in columns:
+        if touched[column - columns.start]:
+            touched[column - columns.start] = False
+            for entry in range(starts[column], starts[column + 1]):
+                values[entry if order is None else order[entry]] += transposed[entry]
+                transposed[entry] = 0

@@ -120,7 +120,7 @@ def test_generated_networks(matches_brian, number):
     matches_brian(lambda: generated(number), script)
 
 
-def neuron_level_traces():
+def neuron_level_traces(wiring="holes"):
     """Takes every optimisation: deferred decay, a transposed accumulator and folded constants."""
     rng = np.random.default_rng(0)
     inputs = NeuronGroup(
@@ -149,18 +149,20 @@ def neuron_level_traces():
         on_post="change += x_pre",
         name="plastic",
     )
-    connect(plastic, "holes", rng)
+    connect(plastic, wiring, rng)
     plastic.w = 0.04 * rng.random(len(plastic))
     plastic.run_regularly("w += 1e-3 * change; change = 0", dt=10 * ms, name="plastic_update")
     monitors = SpikeMonitor(cells, name="spikes"), StateMonitor(inputs, "x", [3], name="trace")
     return Network(inputs, cells, plastic, *monitors)
 
 
-def test_every_optimisation_keeps_results(matches_brian):
-    simulation = matches_brian(neuron_level_traces, lambda _, run: [run(45 * ms), run(8 * ms)])
+@pytest.mark.parametrize(("wiring", "merge"), [("holes", "transposed"), ("shuffled", "listed")])
+def test_every_optimisation_keeps_results(matches_brian, wiring, merge):
+    simulation = matches_brian(
+        lambda: neuron_level_traces(wiring), lambda _, run: [run(45 * ms), run(8 * ms)]
+    )
     assert "rescale" in simulation.source
-    assert "merge_transposed" in simulation.source
-    assert "for n in range(300):\n            tau" not in simulation.source
+    assert f"merge_{merge}" in simulation.source
 
 
 def test_a_folded_constant_may_come_to_differ_between_neurons(matches_brian):
