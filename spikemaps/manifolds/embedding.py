@@ -61,7 +61,7 @@ class LocallyLinearEmbedding(_Embedding):
         n_components: int = 2,
         *,
         n_neighbors: int = 12,
-        max_samples: int | None = 5000,
+        max_samples: int | None = 2000,
         random_state: Seed = None,
     ) -> None:
         self.n_components = n_components

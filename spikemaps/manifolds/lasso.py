@@ -1,14 +1,16 @@
 """Sparse inference: the lasso for many samples that share one dictionary."""
 
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 
 from spikemaps.manifolds.base import require_positive
 
 _CHUNK = 256  # samples in one thread's task
-_MAX_ROUNDS = 200
+_MAX_ROUNDS = 1000
 _MAX_SWEEPS = 50
 _NEWCOMERS = 16
 
@@ -43,26 +45,31 @@ def sparse_encode(
     gram = atoms @ atoms.T
     codes = np.asarray(X, dtype) @ atoms.T
 
-    def solve(start: int) -> None:
+    def solve(start: int) -> int:
         chunk = codes[start : start + _CHUNK]
-        _solve(gram, chunk, dtype.type(alpha), bool(positive), dtype.type(tol * alpha))
+        return _solve(gram, chunk, dtype.type(alpha), bool(positive), dtype.type(tol * alpha))
 
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]
-        list(pool.map(solve, range(0, len(codes), _CHUNK)))
+        unsettled = sum(pool.map(solve, range(0, len(codes), _CHUNK)))
+    if unsettled:
+        message = f"Some codes did not settle at alpha={alpha}. Raise it, or scale the data down."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return codes
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)
-def _solve(gram: np.ndarray, drives: np.ndarray, alpha: float, positive: bool, tol: float) -> None:
+def _solve(gram: np.ndarray, drives: np.ndarray, alpha: float, positive: bool, tol: float) -> int:
     """Replace each row of `drives`, the correlations of a sample with the atoms, by its code.
 
     Each round takes the atoms in use and those that break the optimality conditions most, and
-    solves for them alone. Their part of the Gram matrix stays in the fastest cache.
+    solves for them alone. Their part of the Gram matrix stays in the fastest cache. Returns how
+    many samples did not settle.
     """
     atoms = len(gram)
     code, breach = np.empty(atoms, gram.dtype), np.empty(atoms, gram.dtype)
     scratch = np.empty((3 + atoms) * atoms, gram.dtype)
     working = np.empty(atoms, np.uint32)
+    unsettled = 0
     for sample in range(len(drives)):
         drive = drives[sample]  # from here on, correlations with what the code leaves unexplained
         code[:] = 0
@@ -80,8 +87,11 @@ def _solve(gram: np.ndarray, drives: np.ndarray, alpha: float, positive: bool, t
                 working[size] = j
                 size += (code[j] != 0) | (breach[j] > bar)
             _descend(gram, drive, code, working[:size], alpha, positive, 0.1 * worst, scratch)
+        else:
+            unsettled += 1
         for j in range(atoms):
             drive[j] = code[j]
+    return unsettled
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.fft import idctn
 from scipy.spatial import KDTree
-from sklearn.utils import check_random_state
+from sklearn.utils import check_random_state, gen_batches
 
 from spikemaps.errors import InputError
 from spikemaps.manifolds.base import Seed, Transformer
@@ -87,8 +87,8 @@ class PatchSphere(Transformer):
     def core(self, share: float = 0.3, n_neighbors: int | None = None) -> np.ndarray:
         """The densest `share` of the cloud: X(n_neighbors, 100·share) in Carlsson's notation."""
         neighbours = n_neighbors or self.n_neighbors
-        # The 100th neighbour among a tenth of the points is as far as the 1000th among all.
-        thinning = max(neighbours // 100, 1)
+        # The 400th neighbour among a tenth of the points is as far as the 4000th among all.
+        thinning = max(neighbours // 400, 1)
         reach = _reach(self.cloud_[::thinning], self.cloud_, neighbours // thinning + 1)
         return self.cloud_[np.argsort(reach, kind="stable")[: int(np.ceil(share * len(reach)))]]
 
@@ -100,4 +100,10 @@ class PatchSphere(Transformer):
 
 def _reach(cloud: np.ndarray, points: np.ndarray, k: int) -> np.ndarray:
     """The distance from each point to its k-th nearest in the cloud."""
-    return KDTree(cloud, leafsize=32).query(points, [min(k, len(cloud))])[0][:, 0]
+    k = min(k, len(cloud))
+    if k <= 50:  # for more, a tree is slower than comparing every pair
+        return KDTree(cloud, leafsize=32).query(points, [k])[0][:, 0]
+    lengths, squares = np.sum(cloud**2, axis=1), np.sum(points**2, axis=1)
+    for part in gen_batches(len(points), 128):
+        squares[part] += np.partition(lengths - 2 * points[part] @ cloud.T, k - 1)[:, k - 1]
+    return np.sqrt(np.maximum(squares, 0))

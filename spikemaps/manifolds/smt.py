@@ -128,8 +128,8 @@ class StackedSparseManifoldTransform(Transformer):
     Parameters
     ----------
     n_atoms, n_components, alpha
-        As for `SparseManifoldTransform`, one for each layer. The β of the first layer has unit
-        variance, which sets the scale of λ₂.
+        As for `SparseManifoldTransform`, one for each layer or one for both. The β of the first
+        layer has unit variance, which sets the scale of λ₂.
     coupling
         The weight of the second layer. Near 0, inference becomes feed-forward.
     gamma, n_steps, batch_size, random_state
@@ -142,10 +142,10 @@ class StackedSparseManifoldTransform(Transformer):
 
     def __init__(
         self,
-        n_atoms: tuple[int, int] = (512, 512),
-        n_components: tuple[int, int] = (64, 32),
+        n_atoms: int | tuple[int, int] = 512,
+        n_components: int | tuple[int, int] = (64, 32),
         *,
-        alpha: tuple[float, float] = (1.0, 1.0),
+        alpha: float | tuple[float, float] = 1.0,
         coupling: float = 1.0,
         gamma: float = 0.0,
         n_steps: int = 200,
@@ -166,6 +166,10 @@ class StackedSparseManifoldTransform(Transformer):
         self._require_positive("n_atoms", "n_components", "alpha", "coupling")
         X = self._training_data(X, min_samples=3)
         rng = check_random_state(self.random_state)
+        by_layer = (
+            np.broadcast_to(value, 2).tolist()
+            for value in (self.n_atoms, self.n_components, self.alpha)
+        )
         first, second = self.layers_ = [
             SparseManifoldTransform(
                 atoms,
@@ -176,12 +180,10 @@ class StackedSparseManifoldTransform(Transformer):
                 batch_size=self.batch_size,
                 random_state=rng,
             ).set_output(transform="default")
-            for atoms, components, alpha in zip(
-                self.n_atoms, self.n_components, self.alpha, strict=True
-            )
+            for atoms, components, alpha in zip(*by_layer, strict=True)
         ]
         second.fit(first.fit_transform(X, clips=clips), clips=clips)
-        self._n_features_out = self.n_components[1]
+        self._n_features_out = len(second.projection_)
         return self
 
     def encode(self, X: ArrayLike) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ from spikemaps.errors import InputError
 from spikemaps.manifolds.base import Seed, Transformer
 
 _BLOCK = 10_000  # steps between returns to Python, where Ctrl+C is heard
+_LANES = 32  # loops over a multiple of this many units have no slow, scalar tail
 _REACH = 4.5  # in σ; beyond it the neighbourhood is below 4e-5
 
 
@@ -73,7 +74,10 @@ class SelfOrganizingMap(Transformer):
         rows, columns = self.shape
         n_steps = self.n_steps or 100 * rows * columns
         sigma = self.sigma or (max(rows, columns, 2) / 2, 1.0)
-        planes = self._first_weights(X, rng).reshape(rows * columns, -1).T.copy()
+        units = rows * columns
+        planes = _aligned_zeros(X.shape[1], units + -units % _LANES, X.dtype)
+        work = _aligned_zeros(2, planes.shape[1], X.dtype)
+        planes[:, :units] = self._first_weights(X, rng).reshape(units, -1).T
 
         self.snapshot_steps_ = np.linspace(0, n_steps, self.n_snapshots).astype(int)
         self.snapshots_ = np.empty((self.n_snapshots, rows, columns, X.shape[1]), X.dtype)
@@ -81,8 +85,18 @@ class SelfOrganizingMap(Transformer):
         for stop in sorted({*range(0, n_steps, _BLOCK), *self.snapshot_steps_, n_steps}):
             age = np.arange(done, stop) / n_steps
             rates, widths = (a * (b / a) ** age for a, b in (self.learning_rate, sigma))
-            _learn(planes, columns, X, rng.randint(len(X), size=len(age)), rates, widths)
-            self.weights_ = planes.T.reshape(rows, columns, -1)
+            if stop > done:
+                _learn(
+                    planes,
+                    work,
+                    rows,
+                    columns,
+                    X,
+                    rng.randint(len(X), size=len(age)),
+                    rates,
+                    widths,
+                )
+            self.weights_ = planes[:, :units].T.reshape(rows, columns, -1)
             self.snapshots_[self.snapshot_steps_ == stop] = self.weights_
             done = stop
         self._n_features_out = 2
@@ -110,29 +124,49 @@ class SelfOrganizingMap(Transformer):
         return weights
 
 
+def _aligned_zeros(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
+    """Zeros that start on a cache line, so that no vector load straddles two."""
+    spare = np.zeros(rows * columns + 64, dtype)
+    return spare[-spare.ctypes.data % 64 // spare.itemsize :][: rows * columns].reshape(rows, -1)
+
+
 @numba.njit(cache=True, nogil=True, fastmath=True)
 def _learn(
     planes: np.ndarray,
+    work: np.ndarray,
+    rows: int,
     columns: int,
     X: np.ndarray,
     order: np.ndarray,
     rates: np.ndarray,
     widths: np.ndarray,
 ) -> None:
-    """Apply the rule to `planes` (features, units), whose inner loops vectorise over units."""
+    """Apply the rule to `planes` (features, padded units), vectorising over units.
+
+    One pass over the weights makes the last sample's change and measures the next one's distances.
+    """
     features, units = planes.shape
-    rows = units // columns
-    distance, gain = np.empty(units, planes.dtype), np.empty(units, planes.dtype)
+    distance, gain = work[0], work[1]
     across = np.empty(columns, planes.dtype)
-    for step in range(len(order)):
-        x = X[order[step]]
+    start = stop = 0  # the units that the last sample moves
+    for step in range(len(order) + 1):
+        last, x = X[order[max(step - 1, 0)]], X[order[min(step, len(order) - 1)]]
         distance[:] = 0
-        for f in range(features):
-            value = x[f]
-            for unit in range(units):
+        for turn in range(features):
+            f = turn if step % 2 else features - 1 - turn  # start with what is still in the cache
+            target, value = last[f], x[f]
+            # Unsigned bounds spare each access the check for a negative index.
+            for unit in range(np.uint64(start)):
                 distance[unit] += (value - planes[f, unit]) ** 2
+            for unit in range(np.uint64(start), np.uint64(stop)):
+                planes[f, unit] += gain[unit] * (target - planes[f, unit])
+                distance[unit] += (value - planes[f, unit]) ** 2
+            for unit in range(np.uint64(stop), np.uint64(units)):
+                distance[unit] += (value - planes[f, unit]) ** 2
+        if step == len(order):
+            break
         winner, least = 0, distance[0]
-        for unit in range(units):
+        for unit in range(rows * columns):
             if distance[unit] < least:
                 winner, least = unit, distance[unit]
         row, column = divmod(winner, columns)
@@ -141,11 +175,9 @@ def _learn(
         for j in range(columns):
             across[j] = np.exp(falloff * (j - column) ** 2) if abs(j - column) <= reach else 0
         top, bottom = max(row - reach, 0), min(row + reach + 1, rows)
+        start, stop = top * columns // _LANES * _LANES, -(-bottom * columns // _LANES) * _LANES
+        gain[start:stop] = 0
         for i in range(top, bottom):
-            line, height = gain[(i - top) * columns :], np.exp(falloff * (i - row) ** 2)
+            line, height = gain[i * columns :], np.exp(falloff * (i - row) ** 2)
             for j in range(columns):
                 line[j] = rates[step] * height * across[j]
-        for f in range(features):
-            value, band = x[f], planes[f, top * columns : bottom * columns]
-            for unit in range(len(band)):
-                band[unit] += gain[unit] * (value - band[unit])

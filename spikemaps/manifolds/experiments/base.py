@@ -3,11 +3,11 @@
 from abc import abstractmethod
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 import numpy as np
 import xarray as xr
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from analysis.report import Report
 from spikemaps.errors import InputError
@@ -18,12 +18,13 @@ from stimuli.images import natural_images
 from stimuli.patches import require_room, sample_patches
 from stimuli.readers.tables import read_table
 
-Samples = Annotated[int, Field(ge=1000, le=2_000_000)]
+Samples = Annotated[int, Field(ge=1000, le=10_000_000)]
 Steps = Annotated[int, Field(ge=1, le=10**9)]
 Atoms = Annotated[int, Field(ge=16, le=8192)]
 PatchSize = Annotated[int, Field(ge=6, le=32)]  # pixels
 Price = Annotated[float, Field(gt=0)]
 HELD_OUT_PATCHES = 5000
+MAX_PIXELS = 10**9  # in all the patches or frames of a run, 4 GB
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,11 @@ class ImageExperiment(Experiment):
     samples: Samples = 100_000
     patch_size: PatchSize = 16
 
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        limit_pixels(self.samples, self.patch_size)
+        return self
+
     def load(self) -> Any:
         images = natural_images(self.input)
         for image in images:
@@ -103,6 +109,15 @@ class ImageExperiment(Experiment):
         patches = sample_patches(images, self.patch_size, count, self.rng("patches"))
         patches -= patches.mean(axis=1, keepdims=True)
         return patches[: self.samples], patches[self.samples :]
+
+
+def limit_pixels(samples: int, size: int) -> None:
+    """Refuse more pictures of `size` × `size` pixels than `MAX_PIXELS` allows."""
+    if samples * size**2 > MAX_PIXELS:
+        raise InputError(
+            f"samples is {samples:,}, but at {size}×{size} pixels the limit is"
+            f" {MAX_PIXELS // size**2:,}. Ask for fewer."
+        )
 
 
 def pictures(unit: str, fields: np.ndarray) -> tuple[tuple[str, ...], np.ndarray]:

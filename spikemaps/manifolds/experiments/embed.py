@@ -30,13 +30,13 @@ _MEASURES = {
     "agreement": "Agreement is the share of points whose nearest neighbour has the same label.",
     "trustworthiness": "Trustworthiness is 1 if neighbours in the embedding are so in the data.",
 }
-_DIGITS = 2000
 _DRAWS = 5
 _PROBES = 2000  # trustworthiness compares every pair
 
 
 class EmbedExperiment(Experiment):
     samples: Samples = 2000  #: points on the Swiss roll; an input is used whole
+    digits: int = Field(2000, ge=500, le=5000)
     methods: tuple[Method, ...] = Field(("lle", "isomap", "landmarks"), min_length=1)
     components: int = Field(2, ge=2, le=100)
     neighbours: int = Field(12, ge=3, le=200)
@@ -90,11 +90,11 @@ class EmbedExperiment(Experiment):
     def _samples(self) -> dict[str, "_Points"]:
         roll, flat = swiss_roll(self.samples, self.rng("roll"))
         pictures, labels = digits()
-        chosen = self.rng("digits").permutation(len(labels))[:_DIGITS]
+        chosen = self.rng("digits").permutation(len(labels))[: self.digits]
         return {
             "swiss_roll": _Points("Swiss roll", roll, arc=flat[:, 0]),
             "digits": _Points(
-                "Digits", pictures[chosen].reshape(_DIGITS, -1), labels=labels[chosen]
+                "Digits", pictures[chosen].reshape(self.digits, -1), labels=labels[chosen]
             ),
         }
 

@@ -27,8 +27,8 @@ _NEAR = 0.3  # to the Klein bottle, on the unit sphere
 class PatchesExperiment(ImageExperiment):
     samples: Samples = 250_000
     reference_edges: int = Field(40_000, ge=100, le=1_000_000)
-    coarse_neighbours: int = Field(2500, ge=1)  #: the density that finds the primary circle
-    fine_neighbours: int = Field(15, ge=1)  #: and the one that finds all three
+    coarse_share: float = Field(0.07, gt=0, le=1)  #: of all points, as neighbours for one circle
+    fine_neighbours: int = Field(15, ge=1, le=10_000)  #: for three circles
     core: float = Field(0.3, ge=0.05, le=1)  #: the densest share, in which loops are sought
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:
@@ -94,7 +94,8 @@ class PatchesExperiment(ImageExperiment):
 
     def _circles(self, sphere: PatchSphere) -> tuple[dict[str, Any], Section]:
         summary, cores = {}, {}
-        for key, k in (("coarse", self.coarse_neighbours), ("fine", self.fine_neighbours)):
+        coarse = max(round(self.coarse_share * len(sphere.cloud_)), 1)
+        for key, k in (("coarse", coarse), ("fine", self.fine_neighbours)):
             core = sphere.core(self.core, k)
             bars = topology.loop_barcode(core, self.rng(key))
             loops = topology.lasting_loops(bars)

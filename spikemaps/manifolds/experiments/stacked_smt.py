@@ -18,6 +18,7 @@ from spikemaps.manifolds.experiments.base import (
     Price,
     Samples,
     Steps,
+    limit_pixels,
     pictures,
 )
 from spikemaps.manifolds.smt import StackedSparseManifoldTransform
@@ -53,6 +54,7 @@ class StackedExperiment(Experiment):
                 f"{self.input} has {len(images)} pictures, {images.shape[1]} pixels wide. Give at"
                 f" least {_FEWEST}, at most {_LARGEST} wide."
             )
+        limit_pixels(self.samples, images.shape[1])
         return images, labels
 
     def run(self, data: tuple[np.ndarray, np.ndarray], progress: Progress) -> Outcome:

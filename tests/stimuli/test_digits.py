@@ -1,0 +1,57 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from stimuli.digits import digits
+from stimuli.errors import InputError
+
+PICTURES = np.pad(np.arange(30 * 9).reshape(30, 3, 3) % 256, ((0, 0), (1, 1), (1, 1))).astype("u1")
+LABELS = np.arange(30, dtype="u1") % 10
+ROWS = PICTURES.reshape(30, -1)
+
+
+def idx(array):
+    return bytes([0, 0, 8, array.ndim]) + np.array(array.shape, ">u4").tobytes() + array.tobytes()
+
+
+def test_the_default_is_500_of_each_digit():
+    pictures, labels = digits()
+    assert (pictures.shape, pictures.min(), pictures.max()) == ((5000, 28, 28), 0, 1)
+    assert list(np.bincount(labels)) == [500] * 10
+
+
+@pytest.mark.parametrize("name", ["first.csv", "last.npy", "keras.npz", "idx"])
+def test_every_format_gives_the_same_digits(name, tmp_path):
+    np.savetxt(tmp_path / "first.csv", np.column_stack([LABELS, ROWS]), "%d", ",")
+    np.save(tmp_path / "last.npy", np.column_stack([ROWS, LABELS]))
+    parts = {"x_test": PICTURES[:15], "x_train": PICTURES[15:]}
+    np.savez(tmp_path / "keras.npz", y_train=LABELS[15:], y_test=LABELS[:15], **parts)
+    (folder := tmp_path / "idx").mkdir()
+    (folder / "train-images-idx3-ubyte.gz").write_bytes(gzip.compress(idx(PICTURES)))
+    (folder / "train-images-idx3-ubyte").write_bytes(idx(PICTURES))
+    (folder / "train-labels.idx1-ubyte").write_bytes(idx(LABELS))
+    pictures, labels = digits(tmp_path / name)
+    np.testing.assert_allclose(255 * pictures, PICTURES, atol=1e-4)
+    np.testing.assert_array_equal(labels, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ([ROWS], "Cannot find the labels"),
+        ([PICTURES, LABELS[:9]], r"\[30\] pictures and \[9\] labels"),
+        ([PICTURES[:, :4], LABELS], "not square"),
+        ([0 * PICTURES, LABELS], "blank"),
+    ],
+)
+def test_bad_sets_are_explained(arrays, message, tmp_path):
+    np.savez(tmp_path / "set.npz", *arrays)
+    with pytest.raises(InputError, match=message):
+        digits(tmp_path / "set.npz")
+
+
+def test_a_truncated_idx_file_is_named(tmp_path):
+    (tmp_path / "images-idx3-ubyte").write_bytes(idx(PICTURES)[:-9])
+    with pytest.raises(InputError, match=r"images-idx3-ubyte.*truncated"):
+        digits(tmp_path)
