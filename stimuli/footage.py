@@ -49,6 +49,11 @@ def shots_among(images: list[np.ndarray]) -> list[np.ndarray]:
 
 
 def _shrink(video: np.ndarray) -> np.ndarray:
+    """Crop any black bars, and average blocks of pixels down to `MAX_ROWS`."""
+    brightest = video.max(axis=0)
+    lit = np.argwhere(brightest >= 0.1 * brightest.max())
+    (top, left), (bottom, right) = lit.min(axis=0), lit.max(axis=0) + 1
+    video = video[:, top:bottom, left:right]
     factor = -(-min(video.shape[1:]) // MAX_ROWS)
     rows, columns = (side // factor for side in video.shape[1:])
     whole = video[:, : rows * factor, : columns * factor]

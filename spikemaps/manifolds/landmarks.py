@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state, gen_batches
 
 from spikemaps.errors import InputError
 from spikemaps.manifolds.base import Seed, Transformer
-from spikemaps.manifolds.neighbours import nearest, neighbours_of
+from spikemaps.manifolds.neighbours import nearest, neighbours_of, sparse_rows
 
 MAX_LANDMARKS = 10_000  # their eigenproblem is dense
 _RIDGE = 1e-3  # as a share of the trace, for landmarks that lie in line
@@ -108,7 +108,7 @@ class LocallyLinearLandmarks(Transformer):
         for part in gen_batches(len(X), max(_BLOCK_VALUES // (k * X.shape[1]), 1)):
             offsets = (self.landmarks_[closest[part]] - X[part, None]).astype(float, copy=False)
             weights[part] = _barycentric(np.ascontiguousarray(offsets.T)).T
-        return _sparse_rows(closest, weights, len(self.landmarks_))
+        return sparse_rows(closest, weights, len(self.landmarks_))
 
 
 def _barycentric(offsets: np.ndarray) -> np.ndarray:
@@ -130,14 +130,9 @@ def _reduce(
     sources: np.ndarray, targets: np.ndarray, mixes: sparse.csr_array
 ) -> tuple[np.ndarray, np.ndarray]:
     """ZLZᵀ and ZDZᵀ, for the graph that links each source with its row of targets, both ways."""
-    links = _sparse_rows(targets, targets != sources[:, None], mixes.shape[0])
+    links = sparse_rows(targets, targets != sources[:, None], mixes.shape[0])
     degrees = links.sum(axis=0)
     degrees[sources] += links.sum(axis=1)
     mass = (mixes.T @ (sparse.dia_array((degrees, 0), 2 * degrees.shape) @ mixes)).toarray()
     affinity = (mixes[sources].T @ (links @ mixes)).toarray()
     return mass - affinity - affinity.T, mass
-
-
-def _sparse_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
-    starts = np.arange(0, columns.size + 1, columns.shape[1])
-    return sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(columns), width), float)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 from sklearn.neighbors import NearestNeighbors
 from sklearn.utils import gen_batches
@@ -28,6 +30,18 @@ def neighbours_of(
     if X.shape[1] <= _TREE_FEATURES or len(X) <= _TREES * _LEAF or 2 * k > _LEAF:
         return nearest(X, X[sources], k)
     return _search_forest(X, k, rng)[sources]
+
+
+def count_pieces(X: np.ndarray, k: int, rng: np.random.RandomState) -> int:
+    """Into how many pieces the graph of `neighbours_of` falls."""
+    targets = neighbours_of(X, np.arange(len(X)), k, rng)
+    return connected_components(sparse_rows(targets, np.ones(targets.shape), len(X)))[0]
+
+
+def sparse_rows(columns: np.ndarray, values: np.ndarray, width: int) -> sparse.csr_array:
+    """The matrix that has, in each row, that row of `values` at that row of `columns`."""
+    starts = np.arange(0, columns.size + 1, columns.shape[1])
+    return sparse.csr_array((values.ravel(), columns.ravel(), starts), (len(columns), width), float)
 
 
 def _search_forest(X: np.ndarray, k: int, rng: np.random.RandomState) -> np.ndarray:

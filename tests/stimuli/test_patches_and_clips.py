@@ -54,6 +54,11 @@ def test_unrelated_images_are_not_a_video(rng):
     assert footage.shots_among(list(rng.random((12, 20, 20)))) == []
 
 
+def test_black_bars_are_cropped_and_large_frames_shrunk(rng):
+    frame = np.pad(rng.uniform(0.5, 1, (400, 320)), ((0, 0), (50, 60)))
+    assert [shot.shape for shot in footage.shots_among([frame] * 10)] == [(10, 200, 160)]
+
+
 def test_the_sample_footage_is_cut_into_its_shots():
     pytest.importorskip("av")
     try:

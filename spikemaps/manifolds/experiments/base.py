@@ -50,7 +50,7 @@ def _absolute(source: Any) -> Any:
 class Experiment(Settings):
     """Settings that know how to run themselves."""
 
-    input: Annotated[str, BeforeValidator(_absolute), Field(min_length=1)] | None = None
+    input: Annotated[str, Field(min_length=1), BeforeValidator(_absolute)] | None = None
     seed: int = Field(0, ge=0)
 
     @abstractmethod

@@ -1,6 +1,7 @@
 """`learn embed`: the Swiss roll unrolled, digits laid out, and what landmarks save."""
 
 import time
+import warnings
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -18,6 +19,7 @@ from spikemaps.errors import InputError
 from spikemaps.manifolds.embedding import Isomap, LocallyLinearEmbedding
 from spikemaps.manifolds.experiments.base import Experiment, Outcome, Price, Samples
 from spikemaps.manifolds.landmarks import MAX_LANDMARKS, LocallyLinearLandmarks
+from spikemaps.manifolds.neighbours import count_pieces
 from spikemaps.progress import Progress
 from stimuli.digits import digits
 from stimuli.features import swiss_roll
@@ -61,12 +63,15 @@ class EmbedExperiment(Experiment):
         for key, points in datasets.items():
             progress.say(f"{points.title}: embedding {len(points.values):,} points.")
             models[key], notes = self._estimators(len(points.values))
+            notes += self._gaps(points.values)
             for note in notes:
                 progress.say(note)
-            embeddings = {
-                method: estimator.fit_transform(points.values)
-                for method, estimator in models[key].items()
-            }
+            with warnings.catch_warnings():  # Isomap's warnings say what `_gaps` has said
+                warnings.filterwarnings("ignore", "The number of connected|Changing the sparsity")
+                embeddings = {
+                    method: estimator.fit_transform(points.values)
+                    for method, estimator in models[key].items()
+                }
             summary[key] = {method: self._score(points, e) for method, e in embeddings.items()}
             arrays[key] = (
                 (f"{key}_method", f"{key}_sample", "component"),
@@ -118,6 +123,16 @@ class EmbedExperiment(Experiment):
             del chosen["isomap"]
             notes.append(f"Isomap is left out. {refusal}")
         return chosen, notes
+
+    def _gaps(self, points: np.ndarray) -> list[str]:
+        """A note, if the neighbour graph does not hold together."""
+        pieces = count_pieces(points, self.neighbours, np.random.RandomState(self.state("graph")))
+        note = (
+            f"At neighbours = {self.neighbours}, the points fall into {pieces} separate pieces. LLE"
+            " and landmarks may shrink each to a point, and Isomap joins them by straight lines."
+            " Raise neighbours, or embed each piece alone."
+        )
+        return [note] if pieces > 1 else []
 
     def _landmarks(self, count: int, state: int) -> LocallyLinearLandmarks:
         return LocallyLinearLandmarks(

@@ -15,6 +15,7 @@ from analysis.manifolds.gratings import measure_gratings
 from analysis.manifolds.representations import explained_variance, median, roughness
 from analysis.manifolds.topography import neighbour_likeness
 from analysis.report import Picture, Report, Section
+from spikemaps.errors import InputError
 from spikemaps.manifolds.experiments.base import (
     Atoms,
     ImageExperiment,
@@ -61,6 +62,11 @@ class SMTExperiment(ImageExperiment):
             seen.append(scene[..., :border])
             unseen.append(scene[..., border:])
 
+        if max(part.std() for part in unseen) < 0.02:
+            raise InputError(
+                f"The right fifth of {self.input}, which is held out, is blank. Crop it away."
+            )
+
         def clips(scenes: list[np.ndarray], frames: int, count: int) -> np.ndarray:
             size, rng = self.patch_size, self.rng(f"clips of {frames}")
             drawn = (
@@ -71,9 +77,9 @@ class SMTExperiment(ImageExperiment):
             drawn -= drawn.mean(axis=-1, keepdims=True)
             return drawn
 
-        source = f"{sum(map(len, shots)):,} frames of video, in shots: {len(shots)}"
+        source = f"{sum(map(len, shots)):,} frames of video"
         return (
-            source if shots else f"a simulated camera moving over still images: {len(stills)}",
+            source if shots else "a simulated camera that moves over still images",
             clips(seen, _FRAMES, self.samples // _FRAMES),
             clips(unseen, _TEST_FRAMES, _TEST_CLIPS),
         )

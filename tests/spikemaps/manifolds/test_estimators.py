@@ -25,6 +25,7 @@ each_estimator = pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda e: 
 @each_estimator
 @pytest.mark.filterwarnings("ignore:The number of connected components")  # Isomap, on blobs
 @pytest.mark.filterwarnings("ignore::scipy.sparse.SparseEfficiencyWarning")
+@pytest.mark.filterwarnings("ignore:Some codes did not settle")  # on data far from the origin
 def test_passes_the_checks_of_scikit_learn(estimator):
     results = check_estimator(estimator, on_skip=None, on_fail=None)
     assert len(results) > 40

@@ -51,6 +51,14 @@ def test_a_failed_run_may_be_corrected_in_place(table, tmp_path):
     assert "Isomap is left out" in outcome.report.html()
 
 
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_broken_graph_is_reported(tmp_path):
+    clusters = np.random.default_rng(0).random((60, 3)) + 9 * np.eye(3).repeat(20, axis=0)
+    np.save(tmp_path / "clusters.npy", clusters)
+    outcome = learn("embed", {"input": tmp_path / "clusters.npy"})
+    assert "3 separate pieces" in outcome.report.html()
+
+
 def test_another_map_is_measured_beside_this_one(tmp_path):
     rows, columns = np.mgrid[-4.5:5, -4.5:5]
     pinwheel = orientation_map(np.arctan2(rows, columns) / 2 % np.pi, np.ones((10, 10)))
@@ -79,6 +87,8 @@ def test_a_stack_of_frames_is_learned_as_video(tmp_path):
         ("tica", {"input": "missing.png"}, "missing.png does not exist"),
         ("pooled", {"input": "blank.png"}, "is blank"),
         ("patches", {"input": "tiny.png"}, "is 5×4 pixels"),
+        ("smt", {"input": "margin.png"}, "right fifth"),
+        ("sparse", {"samples": 9_000_000}, "limit is 3,906,250"),
         ("embed", {"input": "short.npy"}, "has 3 rows"),
     ],
 )
@@ -86,6 +96,7 @@ def test_bad_input_leaves_no_folder(name, settings, message, tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     Image.new("L", (40, 40), 9).save("blank.png")
     Image.new("L", (5, 4)).save("tiny.png")
+    Image.fromarray(255 * np.eye(40, 90, dtype=np.uint8)).save("margin.png")
     np.save("short.npy", np.eye(3))
     with pytest.raises(InputError, match=message):
         learn(name, settings, out="run")

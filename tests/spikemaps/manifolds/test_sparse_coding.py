@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import Lasso
 from sklearn.preprocessing import normalize
 
 from spikemaps.manifolds import SparseCoding, sparse_encode
@@ -19,9 +19,8 @@ def test_orthonormal_atoms_give_soft_thresholding():
 def test_agrees_with_scikit_learn(positive):
     rng = np.random.default_rng(0)
     X, atoms = rng.normal(size=(20, 16)), normalize(rng.normal(size=(40, 16)))
-    theirs = decomposition.sparse_encode(
-        X, atoms, algorithm="lasso_cd", alpha=0.4, positive=positive
-    )
+    lasso = Lasso(0.4 / 16, fit_intercept=False, positive=positive, tol=1e-12, max_iter=10_000)
+    theirs = lasso.fit(atoms.T, X.T).coef_
     np.testing.assert_allclose(sparse_encode(X, atoms, 0.4, positive, 1e-7), theirs, atol=1e-4)
 
 
