@@ -36,6 +36,7 @@ class Bindings:
                 variable.get_value,
                 self.projection(variable.owner) if per_synapse else None,
                 variable.constant,
+                variable.owner.name,
             )
         return self._arrays[key]
 
@@ -83,6 +84,7 @@ class Bindings:
                 post,
                 range(synapses.source.start, synapses.source.stop),
                 range(synapses.target.start, synapses.target.stop),
+                synapses.name,
             )
         return self._projections.get(group.id)
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import filelock
 import numba
@@ -35,10 +36,11 @@ def cache_entry(name: str) -> Iterator[Path]:
 
 
 @cache
-def compile_kernel(source: str) -> Callable[..., None]:
+def compile_kernel(source: str, *libraries: ModuleType) -> Callable[..., None]:
     """The `advance` function that `source` defines. Numba keeps machine code apart by CPU type."""
     # Numba notices changes only in the kernel's own file, so what it inlines is part of the name.
-    inlined = [Path(str(module.__file__)).read_bytes() for module in (chance, intrinsics, runtime)]
+    modules = (chance, intrinsics, runtime, *libraries)
+    inlined = [Path(str(module.__file__)).read_bytes() for module in modules]
     digest = hashlib.sha256(b"".join([source.encode(), numba.__version__.encode(), *inlined]))
     with cache_entry(f"kernel_{digest.hexdigest()[:20]}") as folder:
         try:

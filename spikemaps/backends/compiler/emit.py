@@ -11,9 +11,9 @@ from spikemaps.backends.compiler import program as ir
 from spikemaps.backends.compiler.layout import Dense, Layout, rows_of
 from spikemaps.backends.compiler.memory import Memory
 from spikemaps.backends.compiler.optimise import Plan
-from spikemaps.backends.compiler.program import Axis
-from spikemaps.backends.compiler.render import type_name
-from spikemaps.backends.compiler.writer import Writer
+from spikemaps.backends.compiler.program import Axis, neuron_count
+from spikemaps.backends.compiler.render import stored_as, type_name
+from spikemaps.backends.compiler.writer import SYNAPSE, Writer
 
 _HEADER = '''\
 import math
@@ -31,7 +31,6 @@ def advance({arguments}):
 '''
 # Without "nnan" and "ninf", so that a diverged network still shows as NaN.
 _FASTMATH = '{"arcp", "contract", "nsz", "reassoc"}'
-_SYNAPSE = {Axis.OWN: "n", Axis.PRE: "i", Axis.POST: "j"}
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def emit(plan: Plan) -> Kernel:
     arguments = ["state", "stop", "last", "arena", *(f"{a.name}_array" for a in outside)]
     places = {array: f"arena, {slot.offset}" for array, slot in memory.slots.items()}
     places |= {array: f"{array.name}_array, 0" for array in outside}
-    pointers = [f"{a.name} = pointer({at}, {_stored_as(a)})" for a, at in places.items()]
+    pointers = [f"{a.name} = pointer({at}, {stored_as(a.dtype)})" for a, at in places.items()]
     single = any(array.dtype == np.float32 for array in writer.changed)
     header = _HEADER.format(
         types=", ".join(types),
@@ -85,10 +84,9 @@ class _Emitter:
             self._reserve(projection, layout)
 
     def _reserve(self, projection: ir.Projection, layout: Layout) -> None:
-        out, area = self._out, len(projection.sources) * len(projection.targets)
+        out, area = self._out, projection.area
         if isinstance(layout, Dense) and layout.cells is not None:
-            mask = np.zeros(area, bool)
-            mask[layout.cells] = True
+            mask = layout.present(area)
             self._present[projection] = out.scratch(f"{projection.name}_present", bool, area, mask)
         for array in layout.transposed:
             stem = f"{array.name}_transposed"
@@ -105,15 +103,11 @@ class _Emitter:
         out.line("mode = flush_denormals(-1)")
         out.line("step, counter = state[0], uint64(state[1])")
         out.once(program.invariants)
-        for clock in program.clocks:
-            if clock.period:
-                out.line(f"{clock.tick} = -(-step // {out.use(clock.period)}[0])")
-                out.line(f"{clock.tick}_due = {clock.tick} * {clock.period.name}[0]")
-            out.line(f"{clock.t}_dt = {out.use(clock.dt)}[0]")
+        out.start_clocks()
         logs = [op.log for op in program.operations if hasattr(op, "log")]
         room = [f"{out.use(log.fill)}[0] <= {log.capacity - log.burst}" for log in logs]
         with out.block(f"while {' and '.join(['step < stop', *room])}"):
-            self._step()
+            out.step(self._operation)
         with out.block("if step == last"):
             for array in self._transposed:
                 self._merge(array)
@@ -122,24 +116,6 @@ class _Emitter:
         out.line("state[0], state[1] = step, int64(counter)")
         out.line("flush_denormals(mode)")
         return out
-
-    def _step(self) -> None:
-        out, clocks = self._out, self._program.clocks
-        for clock in clocks:
-            if not clock.period:
-                out.line(f"{clock.tick} = step")
-            out.line(f"{clock.t} = {clock.tick} * {clock.t}_dt")
-        for operation in self._program.operations:
-            clock = operation.clock
-            out.line(f"# {type(operation).__name__}")
-            with out.block(f"if step == {clock.tick}_due" if clock.period else None):
-                self._operation(operation)
-        for clock in clocks:
-            if clock.period:
-                with out.block(f"if step == {clock.tick}_due"):
-                    out.line(f"{clock.tick} += 1")
-                    out.line(f"{clock.tick}_due += {clock.period.name}[0]")
-        out.line("step += 1")
 
     @singledispatchmethod
     def _operation(self, operation: ir.Operation) -> None:
@@ -156,7 +132,7 @@ class _Emitter:
                 self._dense_row(code, projection, Axis.PRE)
         elif code.vectors:
             with out.block(f"for n in range({sweep.size})"):
-                out.each(code, self._element(projection))
+                out.each(code, out.element(projection))
         for bernoulli, stale in self._stale.values():
             if any(bernoulli.code.touches(ref.array) for ref in code.written.values()):
                 out.line(f"{stale}[0] = True")
@@ -166,12 +142,12 @@ class _Emitter:
         out, scale = self._out, self._out.scales[decay.array]
         out.line(f"{scale}[0] *= {decay.factor}")
         out.line(f"{scale}[1] = 1.0 / {scale}[0]")
-        with out.block(f"if not 1e-9 < abs({scale}[0]) < 1e9"):
+        with out.block(f"if {out.needs_rescaling(decay.array)}"):
             out.line(f"rt.rescale({out.use(decay.array)}, {decay.array.size}, {scale})")
 
     @_operation.register
     def _threshold(self, threshold: ir.Threshold) -> None:
-        out, code, size = self._out, threshold.code, _neurons(threshold.spikes)
+        out, code, size = self._out, threshold.code, neuron_count(threshold.spikes)
         flags = out.scratch("fired", bool, -(-size // 8) * 8)
         out.once(code)
         with out.block(f"for n in range({size})"):
@@ -182,7 +158,7 @@ class _Emitter:
 
     @_operation.register
     def _bernoulli(self, bernoulli: ir.Bernoulli) -> None:
-        out, code, size = self._out, bernoulli.code, _neurons(bernoulli.spikes)
+        out, code, size = self._out, bernoulli.code, neuron_count(bernoulli.spikes)
         hazard, stale = (
             out.scratch("hazard", np.float64, size + 1),
             self._stale[bernoulli.spikes][1],
@@ -207,7 +183,7 @@ class _Emitter:
     def _replay(self, replay: ir.Replay) -> None:
         out = self._out
         ticks, *rest = map(out.use, (replay.ticks, replay.neurons, replay.cursor, replay.repeat))
-        spikes, size = out.use(replay.spikes, changing=True), _neurons(replay.spikes)
+        spikes, size = out.use(replay.spikes, changing=True), neuron_count(replay.spikes)
         train = ", ".join([f"{ticks}_array", *rest])
         out.line(f"rt.replay_spikes({train}, {replay.clock.tick}, {spikes}, {size})")
 
@@ -235,25 +211,20 @@ class _Emitter:
         with self._each_spike(record.spikes, "n", record.neurons):
             out.each(record.code, {Axis.OWN: "n"})
             out.line(f"{out.use(record.counts, changing=True)}[n - {record.neurons.start}] += 1")
-            self._append(record.log)
+            out.append(record.log)
 
     @_operation.register
     def _record_state(self, record: ir.RecordState) -> None:
         out = self._out
         if not record.indices.size:  # Brian2 still records the times
             times = {record.clock.t: record.log.columns[record.clock.t]}
-            self._append(ir.Log(times, record.log.fill, 0, 0))
+            out.append(ir.Log(times, record.log.fill, 0, 0))
             return
         out.once(record.code)
         with out.block(f"for entry in range({record.indices.size})"):
             out.line(f"n = int64({out.use(record.indices)}[entry])")
-            out.each(record.code, self._element(record.projection))
-            self._append(record.log)
-
-    def _append(self, log: ir.Log) -> None:
-        for value, column in log.columns.items():
-            self._out.line(f"{self._out.use(column)}[{log.fill.name}[0]] = {value}")
-        self._out.line(f"{log.fill.name}[0] += 1")
+            out.each(record.code, out.element(record.projection))
+            out.append(record.log)
 
     @contextmanager
     def _each_spike(
@@ -263,7 +234,7 @@ class _Emitter:
         among: range | None = None,
         queue: ir.Array | None = None,
     ) -> Iterator[None]:
-        out, size = self._out, _neurons(spikes)
+        out, size = self._out, neuron_count(spikes)
         count, entry = f"{out.use(spikes)}[{size}]", f"{spikes.name}[spike]"
         if queue:
             out.line(f"due = rt.delay_spikes({out.use(queue)}, {spikes.name}, {size})")
@@ -277,13 +248,6 @@ class _Emitter:
                 yield
         if queue:
             out.line(f"{count} = 0")
-
-    def _element(self, projection: ir.Projection | None) -> dict[Axis, str]:
-        """The indices for neuron or sparse synapse n."""
-        if projection is None:
-            return {Axis.OWN: "n"}
-        pre, post = self._out.use(projection.pre), self._out.use(projection.post)
-        return {Axis.OWN: "n", Axis.PRE: f"{pre}[n]", Axis.POST: f"{post}[n]"}
 
     def _load_row_constants(self, code: ir.Code, side: Axis) -> dict[str, ir.Ref]:
         """Load, ahead of a row, what belongs to its own neuron and cannot change along it."""
@@ -327,7 +291,7 @@ class _Emitter:
         with out.block(f"for entry in range({rows.starts}[{near}], {rows.starts}[{near} + 1])"):
             out.line(f"n = int64({rows.order}[entry])" if rows.order else "n = entry")
             out.line(f"{far} = int64({rows.far_ends}[entry])")
-            out.each(code, _SYNAPSE, None, cells, loaded)
+            out.each(code, SYNAPSE, None, cells, loaded)
 
     def _dense_row(self, code: ir.Code, projection: ir.Projection, side: Axis) -> None:
         out, sources, targets = self._out, projection.sources, projection.targets
@@ -338,7 +302,7 @@ class _Emitter:
         mask = self._present.get(projection)
         with out.block(f"for j in {targets}" if side is Axis.PRE else f"for i in {sources}"):
             out.line(f"n = {row} * {len(targets)} + {column}")
-            out.each(code, _SYNAPSE, mask and f"{mask}[n]", cells, loaded)
+            out.each(code, SYNAPSE, mask and f"{mask}[n]", cells, loaded)
 
     def _merge(self, array: ir.Array) -> None:
         projection, transposed, touched = self._transposed[array]
@@ -350,12 +314,3 @@ class _Emitter:
             rows = self._list(projection, Axis.POST)
             listing = f"{rows.starts}, {rows.order}, {projection.targets}"
             self._out.line(f"rt.merge_listed({arrays}, {listing})")
-
-
-def _neurons(spikes: ir.Array) -> int:
-    assert spikes.size is not None
-    return spikes.size - 1
-
-
-def _stored_as(array: ir.Array) -> str:
-    return "uint8" if array.dtype == bool else array.dtype.name  # Numba cannot load a bool*

@@ -32,6 +32,12 @@ class Dense:
     cells: np.ndarray | None
     transposed: tuple[Array, ...]
 
+    def present(self, area: int) -> np.ndarray:
+        """For each cell of a matrix with gaps, whether it holds a synapse."""
+        mask = np.zeros(area, bool)
+        mask[self.cells] = True
+        return mask
+
 
 @dataclass(frozen=True)
 class Sparse:

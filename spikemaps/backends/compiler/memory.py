@@ -22,13 +22,14 @@ class Slot:
 
 class Memory:
     """Arrays of fixed size share one arena, so that the compiler can see that they do not overlap.
-    The others, and sparse synapses, are used in place."""
+    The others are used in place, and so are sparse synapses unless `gather` is set."""
 
     def __init__(
         self,
         arrays: Iterable[Array],
         written: Iterable[Array],
         layouts: Mapping[Projection, Layout],
+        gather: bool = False,
     ) -> None:
         self.slots: dict[Array, Slot] = {}
         self.in_place: list[Array] = []
@@ -37,9 +38,9 @@ class Memory:
             size, cells = array.size, None
             if array.projection is not None:
                 layout, projection = layouts[array.projection], array.projection
-                size = None
+                size = size if gather else None
                 if isinstance(layout, Dense):
-                    size, cells = len(projection.sources) * len(projection.targets), layout.cells
+                    size, cells = projection.area, layout.cells
             if size is None:
                 self.in_place.append(array)
             else:
@@ -53,10 +54,14 @@ class Memory:
             for array, slot in self.slots.items()
         }
 
-    def load(self) -> list[np.ndarray]:
-        """Fill the arena from the network, and give the arrays that are used in place."""
+    def fill(self) -> None:
+        """Fill the arena from the network."""
         for array, slot in self.slots.items():
             self.views[array][... if slot.cells is None else slot.cells] = array.values()
+
+    def load(self) -> list[np.ndarray]:
+        """Fill the arena, and give the arrays that are used in place."""
+        self.fill()
         return [array.values() for array in self.in_place]
 
     def store(self) -> None:

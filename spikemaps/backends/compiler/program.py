@@ -27,6 +27,7 @@ class Array:
     values: Callable[[], Any]
     projection: "Projection | None" = None  # set if there is one value per synapse
     declared_constant: bool = False
+    owner: str = ""  # the Brian2 object whose variable this is
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +40,11 @@ class Projection:
     post: Array
     sources: range
     targets: range
+    owner: str  # the name of the Synapses
+
+    @property
+    def area(self) -> int:
+        return len(self.sources) * len(self.targets)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +139,11 @@ class Threshold(Operation):
     """
 
     spikes: Array
+
+
+def neuron_count(spikes: Array) -> int:
+    assert spikes.size is not None
+    return spikes.size - 1
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,10 @@ def type_name(dtype: np.dtype) -> str:
     return "boolean" if dtype.kind == "b" else dtype.name
 
 
+def stored_as(dtype: np.dtype) -> str:
+    return "uint8" if dtype.kind == "b" else dtype.name  # Numba cannot load a bool*
+
+
 class Renderer:
     """A statement runs in float32 if its variables allow; `invariants` and literals follow suit.
 

@@ -1,16 +1,28 @@
 """Write a kernel's source: indented lines, and code with the loads and stores around it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from spikemaps.backends.compiler import expressions
-from spikemaps.backends.compiler.program import Array, Axis, Code, Decay, Program, Ref, Statement
+from spikemaps.backends.compiler.program import (
+    Array,
+    Axis,
+    Code,
+    Decay,
+    Log,
+    Operation,
+    Program,
+    Projection,
+    Ref,
+    Statement,
+)
 from spikemaps.backends.compiler.render import Renderer, type_name
 
 Indices = Mapping[Axis, str]
+SYNAPSE = {Axis.OWN: "n", Axis.PRE: "i", Axis.POST: "j"}
 
 
 class Writer:
@@ -20,7 +32,7 @@ class Writer:
         self.lines: list[str] = []
         self.used: dict[Array, None] = {}
         self.changed: list[Array] = []
-        self._program, self._depth = program, 0
+        self.names, self._program, self._depth = program.names, program, 0
         invariants = program.invariants
         names = {*invariants.refs, *(statement.target for statement in invariants.statements)}
         self.renderer = Renderer(program.names.dtypes, names)
@@ -55,8 +67,55 @@ class Writer:
 
     def scratch(self, stem: str, dtype: Any, size: int | None, fill: Any = 0) -> str:
         """The name of a new array that starts each run as `fill`."""
-        name = self._program.names.new(stem)
-        return self.use(Array(name, np.dtype(dtype), size, lambda: fill))
+        return self.scratch_array(stem, dtype, size, fill).name
+
+    def scratch_array(self, stem: str, dtype: Any, size: int | None, fill: Any = 0) -> Array:
+        array = Array(self.names.new(stem), np.dtype(dtype), size, lambda: fill)
+        self.use(array)
+        return array
+
+    def start_clocks(self) -> None:
+        """Set each clock from the variable `step`."""
+        for clock in self._program.clocks:
+            if clock.period:
+                self.line(f"{clock.tick} = -(-step // {self.use(clock.period)}[0])")
+                self.line(f"{clock.tick}_due = {clock.tick} * {clock.period.name}[0]")
+            self.line(f"{clock.t}_dt = {self.use(clock.dt)}[0]")
+
+    def step(self, write: Callable[[Operation], None]) -> None:
+        """One time step: each operation that is due, as `write` puts it, and then the clocks."""
+        clocks = self._program.clocks
+        for clock in clocks:
+            if not clock.period:
+                self.line(f"{clock.tick} = step")
+            self.line(f"{clock.t} = {clock.tick} * {clock.t}_dt")
+        for operation in self._program.operations:
+            clock = operation.clock
+            self.line(f"# {type(operation).__name__}")
+            with self.block(f"if step == {clock.tick}_due" if clock.period else None):
+                write(operation)
+        for clock in clocks:
+            if clock.period:
+                with self.block(f"if step == {clock.tick}_due"):
+                    self.line(f"{clock.tick} += 1")
+                    self.line(f"{clock.tick}_due += {clock.period.name}[0]")
+        self.line("step += 1")
+
+    def needs_rescaling(self, array: Array) -> str:
+        """The condition on which a deferred scale must be applied."""
+        return f"not 1e-9 < abs({self.scales[array]}[0]) < 1e9"
+
+    def element(self, projection: Projection | None) -> dict[Axis, str]:
+        """The indices for neuron or sparse synapse n."""
+        if projection is None:
+            return {Axis.OWN: "n"}
+        pre, post = self.use(projection.pre), self.use(projection.post)
+        return {Axis.OWN: "n", Axis.PRE: f"{pre}[n]", Axis.POST: f"{post}[n]"}
+
+    def append(self, log: Log) -> None:
+        for value, column in log.columns.items():
+            self.line(f"{self.use(column)}[{log.fill.name}[0]] = {value}")
+        self.line(f"{log.fill.name}[0] += 1")
 
     def once(self, code: Code) -> None:
         """The part of `code` that runs before its loop."""
@@ -91,9 +150,11 @@ class Writer:
         """
         cells = cells or {}
         for name, ref in code.refs.items():
+            if name in (loaded or ()):
+                continue
             if ref.array in cells:
                 self.line(f"{name} = {cells[ref.array]}")
-            elif name not in (loaded or ()):
+            else:
                 self.load({name: ref}, indices)
         self._statements(code.vectors)
         for name, ref in code.written.items():
