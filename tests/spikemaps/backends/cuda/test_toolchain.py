@@ -1,0 +1,94 @@
+"""numba-cuda without a GPU: its compiler, its simulator, and what users are told."""
+
+import importlib.util
+import os
+import signal
+import subprocess
+import sys
+import threading
+from pathlib import Path
+from unittest import mock
+
+import brian2
+import pytest
+from brian2 import ms
+
+from spikemaps.backends.compiler.check import FUNCTIONS
+from spikemaps.backends.cuda import device
+from spikemaps.backends.cuda.backend import CudaBackend
+from spikemaps.backends.cuda.codegen import write_sources
+from spikemaps.errors import InputError
+from spikemaps.mstd.dataset import pixels_of
+from spikemaps.mstd.rig import Rig
+from spikemaps.mstd.settings import ExperimentSettings
+
+
+@pytest.mark.usefixtures("numba_cuda")
+def test_the_real_model_compiles_for_sm_90(tmp_path):
+    rig = Rig(ExperimentSettings(), pixels_of(1800), 500)
+    paths = write_sources(lambda: rig.network, rig.duration, tmp_path / "new")
+    source, ptx = (path.read_text() for path in paths)
+    assert "while step < 1000000:" in source
+    assert ".target sm_90" in ptx
+    assert ptx.count("bar.sync") == source.count("syncthreads")
+    assert "ld.local" not in ptx  # the pipelines' arrays have become registers
+    assert ptx.count("atom.") == ptx.count("atom.shared.xor") > 0
+
+
+@pytest.mark.usefixtures("numba_cuda")
+def test_every_function_and_a_sparse_network_compile(tmp_path):
+    def build():
+        odd = {"clip": "clip(v, 0, 1)", "rand": "rand()", "timestep": "timestep(t, dt)"}
+        terms = " + ".join(odd.get(name, f"{name}(v)") for name in sorted(FUNCTIONS))
+        reset = f"v = {terms} + v % 2 + v // 3 + v**v + i**2"
+        cells = brian2.NeuronGroup(300, "v : 1", threshold="v > 1", reset=reset, refractory=ms)
+        synapses = brian2.Synapses(cells, cells, "on : boolean", on_pre="v_post += int(on)")
+        synapses.connect(j="i")
+        return brian2.Network(cells, synapses, brian2.SpikeMonitor(cells))
+
+    source, ptx = (path.read_text() for path in write_sources(build, 1 * ms, tmp_path))
+    assert "synapses_n_0" in source
+    assert ".entry" in ptx
+
+
+@pytest.mark.usefixtures("numba_cuda")
+def test_numbas_simulator_equals_fused():
+    tests = Path(__file__).with_name("test_agreement.py")
+    chosen = "mstd or small or independent or records"
+    result = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", tests, "-k", chosen],
+        env=os.environ | {"NUMBA_ENABLE_CUDASIM": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stdout
+    assert "4 passed" in result.stdout
+
+
+def test_a_missing_extra_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr(importlib.util, "find_spec", lambda _: None)
+    with pytest.raises(InputError, match=r'pip install ".\[cuda\]"'):
+        CudaBackend.check(ExperimentSettings(), pixels_of(1800))
+    with pytest.raises(InputError, match="needs numba-cuda"):
+        write_sources(brian2.Network, 1 * ms, tmp_path)
+
+
+@pytest.mark.usefixtures("numba_cuda")
+def test_without_a_gpu_nothing_falls_back_to_the_cpu(monkeypatch):
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    missing = device.numba_cuda().CudaSupportError("Error at driver init: \n\nNo driver.\nMore\n:")
+    monkeypatch.setattr("numba.cuda.current_context", mock.Mock(side_effect=missing))
+    with pytest.raises(InputError, match=r"GPU: No driver\. Run it where nvidia-smi"):
+        CudaBackend(ExperimentSettings(), pixels_of(1800), 2)
+
+
+def test_ctrl_c_ends_the_wait_for_a_kernel(monkeypatch):
+    monkeypatch.setattr(device, "simulating", lambda: False)
+    endless = mock.Mock(query=lambda: False)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # CI may ignore it
+    threading.Timer(0.05, signal.raise_signal, [signal.SIGINT]).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            device.wait(None, endless)
+    finally:
+        signal.signal(signal.SIGINT, handler)
