@@ -1,0 +1,157 @@
+"""Find the user's GeNN and CUDA, say what is missing, and build projects with them."""
+
+import ctypes
+import hashlib
+import importlib
+import os
+import platform
+import re
+import shutil
+import subprocess
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import brian2
+
+from spikemaps.backends.compiler.cache import cache_entry
+from spikemaps.errors import InputError
+
+LIBRARY_FOLDER = "magicnetwork_model_CODE"  # the program looks for it in its working folder
+_GET_GENN = (
+    "Unpack release 4.9.0 of github.com/genn-team/genn, and set GENN_PATH to its folder, or use"
+    " --backend fused."
+)
+
+
+def check_extra() -> None:
+    """Raise `InputError` unless Brian2GeNN is installed, beside a Brian2 that it works with."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "pkg_resources is deprecated")
+            importlib.import_module("brian2genn")
+    except ImportError as error:
+        problem = f"Brian2GeNN cannot be imported ({error})"
+    else:
+        if brian2.__version__.startswith("2.5."):
+            return
+        problem = f"Brian2GeNN needs Brian2 2.5, and this is {brian2.__version__}"
+    raise InputError(
+        f'{problem}. Install the genn extra, with pip install ".[genn]", in an environment of its'
+        " own on Python 3.11 or 3.12."
+    )
+
+
+@dataclass(frozen=True)
+class Toolchain:
+    genn: Path
+    cuda: Path | None  # None for GeNN's CPU back end
+    machine: str  # what else decides whether a built program can be reused
+
+    def compiled(self, sources: Path) -> Path:
+        """The folder of the program built from these sources. Of many workers, one builds it."""
+        # One lock serves all projects, since the first of them also builds GeNN's own library.
+        with cache_entry("genn") as programs:
+            program = programs / digest(sources, repr(self))
+            if not program.exists():
+                self._build(sources)
+                staged = program.with_suffix(".partial")
+                (staged / LIBRARY_FOLDER).mkdir(parents=True, exist_ok=True)
+                for name in ("main", f"{LIBRARY_FOLDER}/librunner.so"):
+                    shutil.copy(sources / name, staged / name)
+                staged.rename(program)
+        return program
+
+    def _build(self, sources: Path) -> None:
+        includes = f"{sources}:{sources / 'brianlib' / 'randomkit'}"
+        generate = ["bash", str(self.genn / "bin" / "genn-buildmodel.sh"), "-i", includes]
+        generate += ["magicnetwork_model.cpp"] if self.cuda else ["-c", "magicnetwork_model.cpp"]
+        environment = os.environ | ({"CUDA_PATH": str(self.cuda)} if self.cuda else {})
+        for command in (generate, ["make", "-j2"]):
+            done = subprocess.run(
+                command, cwd=sources, env=environment, capture_output=True, text=True
+            )
+            if done.returncode:
+                raise InputError(f"GeNN failed to build the model:\n{done.stderr[-2000:]}")
+
+
+def digest(sources: Path, salt: str = "") -> str:
+    """A name for the content of a project."""
+    hashed = hashlib.sha256(salt.encode())
+    for path in sorted(filter(Path.is_file, sources.rglob("*"))):
+        # These follow from the other files, but their declarations come in any order.
+        if not path.name.endswith("_max_row_length.cpp"):
+            hashed.update(path.read_bytes())
+    return hashed.hexdigest()[:20]
+
+
+def find_toolchain(gpu: bool) -> Toolchain:
+    """Raises `InputError`, with the fix, for the first thing that is missing."""
+    check_extra()
+    genn = find_genn()
+    compiler = os.environ.get("CXX", "g++")
+    for tool in (compiler.split()[0], "make", "bash"):
+        if shutil.which(tool) is None:
+            raise InputError(
+                f"GeNN builds models with {tool}, which is not on the PATH. Install it"
+                " (build-essential on Debian), or use --backend fused."
+            )
+    machine = [platform.platform(), compiler]
+    if not gpu:
+        return Toolchain(genn, None, " ".join(machine))
+    if not (cards := gpu_names()):
+        raise InputError(
+            "--backend genn needs an NVIDIA GPU, and the CUDA driver finds none. Check nvidia-smi"
+            " and CUDA_VISIBLE_DEVICES, or use --backend genn-cpu or fused to run on the CPU."
+        )
+    return Toolchain(genn, find_cuda(), " ".join(machine + cards))
+
+
+def find_genn() -> Path:
+    folder = _folder("devices.genn.path", "GENN_PATH", "genn-buildmodel.sh")
+    if folder is None:
+        raise InputError(f"GeNN is not installed: pip does not provide it. {_GET_GENN}")
+    if not all((folder / name).is_file() for name in ("version.txt", "bin/genn-buildmodel.sh")):
+        raise InputError(f"{folder} does not hold GeNN 4. {_GET_GENN}")
+    if not (version := (folder / "version.txt").read_text().strip()).startswith("4.9."):
+        raise InputError(f"{folder} holds GeNN {version}, and 4.9 is needed. {_GET_GENN}")
+    return folder
+
+
+def find_cuda() -> Path:
+    folder = _folder("devices.genn.cuda_backend.cuda_path", "CUDA_PATH", "nvcc")
+    folder = folder or Path("/usr/local/cuda")
+    remedy = "Install the CUDA 12 toolkit and set CUDA_PATH to its folder, or use --backend cuda."
+    if not (nvcc := shutil.which(folder / "bin" / "nvcc")):
+        raise InputError(f"GeNN needs the CUDA compiler, and {folder} has no bin/nvcc. {remedy}")
+    banner = subprocess.run([nvcc, "--version"], capture_output=True, text=True).stdout
+    if (release := re.search(r"release ((\d+)\.\d+)", banner)) and int(release[2]) >= 13:
+        raise InputError(
+            f"GeNN 4.9 does not compile against CUDA 13 or later, and {folder} holds CUDA"
+            f" {release[1]}. {remedy}"
+        )
+    return folder
+
+
+def gpu_names() -> list[str]:
+    """The GPUs that CUDA's driver lets this process use."""
+    try:
+        driver = ctypes.CDLL("libcuda.so.1")
+    except OSError:
+        return []
+    count, name, names = ctypes.c_int(), ctypes.create_string_buffer(256), []
+    if driver.cuInit(0) == 0 and driver.cuDeviceGetCount(ctypes.byref(count)) == 0:
+        for ordinal in range(count.value):
+            device = ctypes.c_int()
+            driver.cuDeviceGet(ctypes.byref(device), ordinal)
+            driver.cuDeviceGetName(name, len(name), device)
+            names.append(name.value.decode())
+    return names
+
+
+def _folder(preference: str, variable: str, program: str) -> Path | None:
+    """As Brian2GeNN looks: in Brian2's preferences, the environment, and then on the PATH."""
+    if chosen := (preference in brian2.prefs and brian2.prefs[preference]) or os.getenv(variable):
+        return Path(chosen).expanduser().resolve()
+    found = shutil.which(program)
+    return Path(found).resolve().parents[1] if found else None
