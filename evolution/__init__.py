@@ -7,6 +7,9 @@ from stimuli.lazy import exporting
 if TYPE_CHECKING:
     from evolution.job import evolve
     from evolution.result import Result
+    from evolution.sweeps import run_sweep
 
-__all__ = ["Result", "evolve"]
-__getattr__ = exporting(__name__, evolve="evolution.job", Result="evolution.result")
+__all__ = ["Result", "evolve", "run_sweep"]
+__getattr__ = exporting(
+    __name__, evolve="evolution.job", Result="evolution.result", run_sweep="evolution.sweeps"
+)

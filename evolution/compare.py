@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from evolution import options
 from spikemaps import shell
 
 app = shell.new_app()
@@ -14,7 +15,7 @@ app = shell.new_app()
 def compare(
     folder: Annotated[Path, Argument(metavar="DIR", help="A finished run of evolution.run.")],
     networks: Annotated[int | None, Option(help="Retrainings to pool.  [default: 3]")] = None,
-    workers: Annotated[int | None, Option(help="[default: one for each core]")] = None,
+    workers: options.Workers = None,
 ) -> None:
     """Compare what a run's winner learned with NMF, the monkey and the published models."""
     from evolution import comparison

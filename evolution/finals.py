@@ -62,6 +62,7 @@ def hold_finals(
             name: s.failure for name, scores in named.items() for s in scores if s.failure
         },
         "genome": dict(winner),
+        "mt_code_known": dataset.code is not None,
     }
 
 

@@ -1,10 +1,14 @@
 """The main job: search, test the winner, compare it with NMF, and report."""
 
 import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from evolution import comparison
+from evolution.cluster import ClusterWorkers, connect
 from evolution.finals import hold_finals
 from evolution.history import History
 from evolution.report import write_report
@@ -12,12 +16,15 @@ from evolution.result import Result
 from evolution.search import search
 from evolution.settings import COMMAND, RunSettings
 from evolution.setup import prepare
-from evolution.workers import cores, start_workers
+from evolution.workers import LocalWorkers, Workers, cores
 from spikemaps.errors import InputError
+from spikemaps.mstd.dataset import Dataset
 from spikemaps.mstd.experiment import Experiment
 from spikemaps.progress import Progress
 from spikemaps.settings import read_toml
 from spikemaps.storage import RunFolder
+
+StartWorkers = Callable[[Experiment, float], Workers]  # given the timeout in seconds
 
 
 def evolve(
@@ -25,6 +32,7 @@ def evolve(
     config: Path | str | None = None,
     *,
     workers: int | None = None,
+    scheduler: str | None = None,
     compare: bool = True,
     quiet: bool = False,
     **settings: Any,
@@ -39,6 +47,8 @@ def evolve(
         A TOML file of settings.
     workers
         How many processes to use; by default one for each core. Results do not depend on it.
+    scheduler
+        The address of a Dask scheduler, whose workers then run the evaluations.
     compare
         Whether to end with the comparison with NMF.
     quiet
@@ -49,29 +59,48 @@ def evolve(
     """
     count = cores(workers)
     run, dataset = prepare(read_toml(config) if config else {}, settings)
-    folder = RunFolder(out or f"runs/{run.preset}-{run.objective}-seed{run.seed}", COMMAND)
+    path = out or f"runs/{run.preset}-{run.objective}-seed{run.seed}"
+    with worker_source(count, scheduler) as start:
+        return carry_out(run, dataset, path, start, count if compare else 0, quiet)
+
+
+@contextmanager
+def worker_source(count: int, scheduler: str | None) -> Iterator[StartWorkers]:
+    if scheduler is None:
+        yield partial(LocalWorkers, count=count)
+    else:
+        with connect(scheduler) as client:
+            yield partial(ClusterWorkers, client=client)
+
+
+def carry_out(
+    run: RunSettings,
+    dataset: Dataset,
+    path: Path | str,
+    start: StartWorkers,
+    comparing_cores: int,
+    quiet: bool,
+) -> Result:
+    """Do whatever the folder still lacks. With no `comparing_cores`, leave out the comparison."""
+    folder = RunFolder(path, COMMAND)
     _refuse_shortening(folder, run)
     with folder.claim(run, run.may_change):
         progress = Progress(folder.path / "run.log", quiet)
         if folder.read_summary().get("generations") != run.generations:
             progress.say(f"Evolving in {folder.path}")
             experiment = Experiment(run, dataset)
-            with start_workers(
-                experiment, min(count, run.population), run.search.timeout_s
-            ) as pool:
-                finalists = search(run, folder, pool, progress)
+            with start(experiment, run.search.timeout_s) as workers:
+                finalists = search(run, folder, workers, progress)
                 progress.say("Retraining the finalists, and testing the winner")
-                findings = hold_finals(experiment, finalists, folder, pool)
+                findings = hold_finals(experiment, finalists, folder, workers)
             for stale in ("report.html", comparison.FILE):
                 (folder.path / stale).unlink(missing_ok=True)
-            known = dataset.code is not None
-            folder.write_summary(
-                {"generations": run.generations, **findings, "mt_code_known": known}
-            )
+            folder.write_summary({"generations": run.generations, **findings})
         result = Result(folder.path)
-        if compare and _networks_compared(folder) != run.networks:
+        if comparing_cores and _networks_compared(folder) != run.networks:
             progress.say("Comparing with NMF")
-            comparison.write_comparison(result, None, count)
+            comparison.write_comparison(result, None, comparing_cores)
+            progress.note("Compared")
         elif not folder.has("report.html"):
             write_report(result)
     return result

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
+from evolution import options
 from spikemaps import shell
 
 app = shell.new_app()
@@ -20,11 +21,12 @@ def run(
     ] = None,
     seed: Annotated[int | None, Option(help="[default: 0]")] = None,
     population: Annotated[int | None, Option(help="[default: 15]")] = None,
-    workers: Annotated[int | None, Option(help="[default: one for each core]")] = None,
-    preset: Annotated[str | None, Option(metavar="default|poster|chen2022")] = None,
-    config: Annotated[Path | None, Option(help="A TOML file of settings; options win.")] = None,
+    workers: options.Workers = None,
+    preset: options.Preset = None,
+    config: options.Config = None,
     objective: Annotated[str | None, Option(metavar="stimulus|neuron|flat")] = None,
-    backend: Annotated[str | None, Option(metavar="fused|brian")] = None,
+    backend: options.Backend = None,
+    scheduler: options.Scheduler = None,
     stimuli: Annotated[
         str | None, Option(metavar="PATH", help="Your optic flow or MT responses.")
     ] = None,
@@ -43,6 +45,7 @@ def run(
         out,
         config,
         workers=workers,
+        scheduler=scheduler,
         compare=compare,
         generations=generations,
         seed=seed,

@@ -19,7 +19,7 @@ def prepare(*layers: Mapping[str, Any]) -> tuple[RunSettings, Dataset]:
     chosen = merge(*layers)
     preset = PRESETS[RunSettings.resolve({"preset": chosen.get("preset")}).preset]
     wanted = merge(preset, chosen)
-    outline = RunSettings.resolve(wanted | {"genes": None})
+    outline = RunSettings.resolve(wanted | {"genes": {}})
     dataset = load_dataset(outline.stimuli, outline.protocol)
     model = build_model(outline, dataset.pixels)
     genes = {"genes": {name: gene.as_dict() for name, gene in model.genes.items()}}

@@ -1,34 +1,20 @@
-"""Run an experiment's jobs on local processes, which may die or hang without ending the search."""
+"""Where an experiment's jobs run. Results never depend on the choice."""
 
 import itertools
 import math
 import pickle
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from queue import SimpleQueue
 from typing import Self
 
 import joblib
 
-from evolution.worker import Worker
+from evolution.processes import ProcessPool
+from spikemaps.backends import find_backend
 from spikemaps.errors import InputError
 from spikemaps.mstd.experiment import Draw, Experiment, Job, Score
 from spikemaps.mstd.model import Genome
-
-ATTEMPTS = 3
-
-
-def timed_out(job: Job, timeout: float) -> list[Score]:
-    return [Score(-math.inf, f"timed out after {timeout:g} s", timeout)] * len(job.genomes)
-
-
-def kept_dying(detail: object) -> InputError:
-    return InputError(
-        f"A worker died {ATTEMPTS} times on one evaluation: {detail}. If memory is short, use fewer"
-        " --workers. The run is saved up to the last generation."
-    )
 
 
 def cores(workers: int | None) -> int:
@@ -38,18 +24,22 @@ def cores(workers: int | None) -> int:
     return workers or joblib.cpu_count()
 
 
-def start_workers(experiment: Experiment, count: int, timeout: float) -> "Workers":
-    return LocalWorkers(experiment, count, timeout)
-
-
 class Workers(ABC):
-    """Something that runs an experiment's jobs, as a context manager."""
+    """Runs an experiment's jobs until it is closed, which leaving a `with` block does."""
+
+    def __init__(self, experiment: Experiment, timeout: float) -> None:
+        self._batched = find_backend(experiment.settings.backend).batched
+        self._timeout = timeout
 
     def __enter__(self) -> Self:
         return self
 
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     @abstractmethod
-    def __exit__(self, *_: object) -> None: ...
+    def close(self) -> None:
+        """End all work at once. Any thread may call this, and more than once."""
 
     @abstractmethod
     def map(self, jobs: Sequence[Job]) -> list[list[Score]]:
@@ -57,52 +47,49 @@ class Workers(ABC):
 
     def score(self, draws: Sequence[Draw], genomes: Sequence[Genome]) -> list[list[Score]]:
         """For each draw, the score of each genome."""
-        results = self.map([Job(draw, [genome]) for draw in draws for genome in genomes])
-        scores = itertools.chain.from_iterable(results)
+        batches = [genomes] if self._batched else [[genome] for genome in genomes]
+        scores = itertools.chain(
+            *self.map([Job(draw, batch) for draw in draws for batch in batches])
+        )
         return [list(itertools.islice(scores, len(genomes))) for _ in draws]
+
+    def _decode(self, job: Job, reply: bytes | None) -> list[Score]:
+        """The scores in a reply from a `ProcessPool`."""
+        if reply is None:
+            return [Score(-math.inf, f"timed out after {self._timeout:g} s")] * len(job.genomes)
+        result = pickle.loads(reply)
+        if isinstance(result, Exception):
+            raise result
+        return result
 
 
 class LocalWorkers(Workers):
-    """`count` processes, each holding a copy of the experiment. Results never depend on `count`."""
+    """Up to `count` processes on this machine; a back end that takes batches gets one."""
 
-    def __init__(self, experiment: Experiment, count: int, timeout: float) -> None:
-        self._experiment, self._timeout = pickle.dumps(experiment), timeout
-        self._workers = [Worker(self._experiment) for _ in range(count)]
-        self._idle: SimpleQueue[int] = SimpleQueue()
-        for number in range(count):
-            self._idle.put(number)
-        self._threads = ThreadPoolExecutor(count)  # each waits for one worker at a time
-        self._open, self._replacing = True, threading.Lock()
+    def __init__(self, experiment: Experiment, timeout: float, count: int) -> None:
+        super().__init__(experiment, timeout)
+        self._pool = ProcessPool(pickle.dumps(experiment), timeout)
+        self._threads = ThreadPoolExecutor(1 if self._batched else count)  # each waits for one
 
-    def __exit__(self, *_: object) -> None:
-        with self._replacing:
-            self._open = False
-        self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers:
-            worker.stop()
-        self._threads.shutdown()
+    def close(self) -> None:
+        self._pool.close()
+        self._threads.shutdown(cancel_futures=True)
 
     def map(self, jobs: Sequence[Job]) -> list[list[Score]]:
-        return list(self._threads.map(self._run, jobs))
+        replies = self._threads.map(self._pool.call, map(pickle.dumps, jobs))
+        return list(map(self._decode, jobs, replies))
 
-    def _run(self, job: Job) -> list[Score]:
-        number = self._idle.get()
-        try:
-            for _ in range(ATTEMPTS):
-                try:
-                    return self._workers[number].call(job, self._timeout)
-                except TimeoutError:
-                    self._replace(number)
-                    return timed_out(job, self._timeout)
-                except ChildProcessError as error:
-                    self._replace(number)
-                    cause = error
-            raise kept_dying(cause)
-        finally:
-            self._idle.put(number)
 
-    def _replace(self, number: int) -> None:
-        with self._replacing:
-            self._workers[number].stop()
-            if self._open:
-                self._workers[number] = Worker(self._experiment)
+class InProcessWorker(Workers):
+    """Runs jobs on the caller's thread, without a timeout. Searches on the threads of one process
+    fill a GPU together, whereas separate processes would take turns on it."""
+
+    def __init__(self, experiment: Experiment, timeout: float) -> None:
+        super().__init__(experiment, timeout)
+        self._experiment = experiment
+
+    def close(self) -> None:
+        pass
+
+    def map(self, jobs: Sequence[Job]) -> list[list[Score]]:
+        return [self._experiment(job) for job in jobs]

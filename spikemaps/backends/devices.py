@@ -1,11 +1,14 @@
 """Change Brian2's global state for a while, and leave it as it was."""
 
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
 import brian2
 from brian2.devices.device import reset_device
+
+BUILDING = threading.RLock()  # hold it while making Brian2 objects on any thread but the only one
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from analysis.mstd import objectives
 from spikemaps.backends import Backend, find_backend
+from spikemaps.backends.devices import BUILDING
 from spikemaps.mstd.dataset import Dataset
 from spikemaps.mstd.model import Expression, Genome
 from spikemaps.mstd.rig import Outcome, Trial
@@ -93,7 +94,8 @@ class Experiment:
                 step = {"dt_ms": settings.protocol.dt_ms / FINE_STEP}
                 protocol = settings.protocol.model_copy(update=step)
                 settings = settings.model_copy(update={"protocol": protocol})
-            backend = find_backend(settings.backend)(settings, self.dataset.pixels, stimuli)
+            with BUILDING:
+                backend = find_backend(settings.backend)(settings, self.dataset.pixels, stimuli)
             model = backend.rig.model
             self._backends[stimuli, fine] = (
                 backend,

@@ -1,0 +1,158 @@
+"""The main job from end to end, at a small size."""
+
+import functools
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+import time
+
+import brian2
+import numpy as np
+import psutil
+import pytest
+
+from analysis.mstd import comparison as analyses
+from analysis.mstd.objectives import score
+from evolution import Result, comparison, evolve, run_sweep
+from spikemaps import InputError
+from stimuli.locomotion import locomotion_flow
+
+pytestmark = pytest.mark.xdist_group("finished run")
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def generations_logged(out):
+    return (out / "run.log").read_text().count("Generation") if (out / "run.log").exists() else 0
+
+
+def test_the_folder_backs_up_the_summary(finished):
+    best, history = finished.best, finished.folder.read_dataset("history.nc")
+    rebuilt = best.test_rates.values @ best.weights.values.T
+    assert score(best.test_mt.values, rebuilt) == pytest.approx(finished.summary["fitness"]["test"])
+    assert history.fitness.shape == (20, 4)
+    for name in history.gene.values:
+        gene, values = finished.settings.genes[name], history.genomes.sel(gene=name)
+        assert gene.low <= values.min() <= values.max() <= gene.high
+    baselines = finished.summary["baselines"]
+    assert baselines["mean"] < baselines["nmf"]
+
+
+def test_the_folders_name_is_text_in_the_report(finished):
+    page = (finished.folder.path / "report.html").read_text()
+    assert "&lt;script&gt; é run" in page
+    assert "<script>" not in page
+
+
+def test_one_worker_and_an_extension_change_nothing(small_config, tmp_path, assert_same_run):
+    run = functools.partial(evolve, tmp_path, small_config, workers=1, compare=False, quiet=True)
+    run(generations=5)
+    assert_same_run(run(generations=20))
+    with pytest.raises(InputError, match="holds 20 generations"):
+        run(generations=10)
+
+
+def test_signals_lose_nothing_and_leave_no_process(small_config, tmp_path, assert_same_run):
+    command = [sys.executable, "-m", "evolution.run", "--generations", "20", "--no-compare"]
+    command += ["--config", small_config, "--out", tmp_path, "--workers", "1"]
+    for stop, code in [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)]:
+        done = generations_logged(tmp_path)
+        job = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, start_new_session=True)
+        wait_until(lambda: generations_logged(tmp_path) > done)  # noqa: B023
+        workers = psutil.Process(job.pid).children(recursive=True)
+        os.killpg(job.pid, stop)
+        assert "Traceback" not in job.communicate()[1]  # the workers hold the pipe open too
+        assert job.returncode == code
+        wait_until(lambda: not any(map(is_running, workers)))  # noqa: B023
+    printed = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert f"{Result(tmp_path).summary['baselines']['nmf']:.3f}" in printed
+    assert_same_run(Result(tmp_path))
+
+
+def is_running(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_dask_cluster_gives_the_same_though_a_worker_dies(
+    small_config, tmp_path, assert_same_run
+):
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", **options) as cluster:
+        victim = psutil.Process(cluster.workers[0].pid)
+
+        def kill_midway():
+            wait_until(lambda: generations_logged(tmp_path) >= 5 and victim.children())
+            victim.kill()
+
+        killer = threading.Thread(target=kill_midway)
+        killer.start()
+        address = cluster.scheduler_address
+        result = evolve(tmp_path, small_config, generations=20, scheduler=address, compare=False)
+        killer.join()
+    assert not is_running(victim)
+    assert_same_run(result)
+
+
+def test_evaluations_that_time_out_are_recorded(small_config, tmp_path):
+    with pytest.raises(InputError, match=r"Every finalist failed \(timed out"):
+        evolve(tmp_path, small_config, generations=1, search={"timeout_s": 0.01}, quiet=True)
+    assert "4 timed out after 0.01 s" in (tmp_path / "run.log").read_text()
+
+
+def test_a_result_answers_new_flow(finished):
+    flow = locomotion_flow()[::500]
+    rates = finished.rates(flow)
+    assert rates.shape == (12, 64)
+    assert finished.rates(flow[0]).shape == (64,)
+    spikes = finished.spikes(flow)["mstd"]
+    shown = spikes.times % 1 < 0.5
+    counts = np.bincount(spikes.indices[shown], minlength=64)
+    assert counts.sum() == pytest.approx(rates.sum() / 2, rel=0.15)
+    with pytest.raises(InputError, match="shape"):
+        finished.rates(np.zeros(7))
+
+
+def test_the_plain_network_holds_the_learned_weights(finished):
+    network = finished.network()
+    network["mt"].rate = 20 * brian2.Hz * finished.best.test_mt.values[0]
+    network.run(50 * brian2.ms, namespace={})
+    np.testing.assert_array_equal(network["afferent"].w[:].reshape(1800, 64), finished.weights)
+
+
+def test_the_comparison_joins_the_report(finished, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        analyses, "compare", functools.partial(analyses.compare, decoding_stimuli=500)
+    )
+    monkeypatch.setattr(analyses, "HEADING_REPEATS", 10)
+    out = shutil.copytree(finished.folder.path, tmp_path / "copy")
+    comparison.compare(out, networks=2)
+    numbers = json.loads((out / "comparison.json").read_text())
+    for model in ("stdph", "nmf"):
+        assert numbers[model]["units"] == 128
+        assert all(numbers[model][topic] for topic in ("decoding", "tuning", "sparseness"))
+    assert "nmf" in numbers["basis_match"]
+    assert "Evolved STDP curves" in (out / "report.html").read_text()
+    assert (out / "figures/stdp_curves.pdf").exists()
+
+
+def test_a_sweep_is_ordinary_runs_and_resumes(small_config, finished, tmp_path):
+    sweep = functools.partial(run_sweep, "basis", tmp_path, small_config, generations=20, seeds=1)
+    points = sweep(sizes=[64, 16])
+    assert points[64]["score"] == [finished.summary["fitness"]["test"]]
+    assert Result(tmp_path / "16/seed0").weights.shape == (1800, 16)
+    log = (tmp_path / "16/seed0/run.log").read_text()
+    assert sweep(sizes=[16]) == {16: points[16]}
+    assert (tmp_path / "16/seed0/run.log").read_text() == log

@@ -1,0 +1,157 @@
+"""The experiment, and its back ends against each other."""
+
+import dataclasses
+import shutil
+from importlib.metadata import version
+
+import brian2
+import numpy as np
+import pytest
+
+from spikemaps import InputError, SpikeTrain, fuse
+from spikemaps.backends.fused import input_spikes
+from spikemaps.mstd import wiring
+from spikemaps.mstd.dataset import load_dataset, pixels_of
+from spikemaps.mstd.experiment import Draw, Experiment, Job, judge
+from spikemaps.mstd.genes import GENES
+from spikemaps.mstd.model import Expression
+from spikemaps.mstd.rig import Outcome, Rig, Trial
+from spikemaps.mstd.settings import ExperimentSettings, NetworkSettings
+
+MIDDLE = {name: np.sqrt(gene.low * gene.high) for name, gene in GENES.items()}
+LEARNER = MIDDLE | {
+    "afferent_A_plus": 5e-4,
+    "afferent_tau_plus": 100,
+    "afferent_A_minus": 4e-6,
+    "afferent_alpha": 0.016,
+    "afferent_ceiling": 0.4,
+    "mstd_target": 0.3,
+    "mstd_gamma": 0.3,
+    "mstd_T": 1.1,
+    "inhibiting_ceiling": 0.01,
+    "inhibiting_start": 0.05,
+    "inhibiting_A_plus": 1e-5,
+    "field_radius": 0.5,
+}
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    defaults = ExperimentSettings()
+    return load_dataset(defaults.stimuli, defaults.protocol)
+
+
+def test_the_test_set_is_a_sixth_that_no_draw_touches(dataset):
+    assert dataset.test.shape == (1000, 1800)
+    drawn = dataset.draw(np.random.default_rng(0))
+    assert len(drawn) == 500
+    moving = {row.tobytes() for row in dataset.test if row.any()}
+    assert not moving & {row.tobytes() for row in dataset.pool}
+
+
+def test_users_stimuli_are_split_like_ours(tmp_path):
+    np.save(tmp_path / "mt.npy", np.random.default_rng(0).random((3600, 60)))
+    settings = ExperimentSettings.resolve({"stimuli": {"source": str(tmp_path / "mt.npy")}})
+    data = load_dataset(settings.stimuli, settings.protocol)
+    assert (len(data.test), data.training, data.scoring, data.code) == (10, 40, 10, None)
+    assert data.pixels.shape == (3600, 2)
+    np.save(tmp_path / "mt.npy", np.ones((1800, 5)))
+    with pytest.raises(InputError, match="5 stimuli"):
+        load_dataset(settings.stimuli, settings.protocol)
+
+
+def test_fields_that_just_touch_cover_each_pixel_once():
+    within = wiring.field_distances(pixels_of(1800), NetworkSettings(mstd=63)) <= 0.5
+    assert set(within.sum(axis=1)) == {7}
+    assert set(within.sum(axis=0)) == {200}
+
+
+def test_mt_fires_at_twenty_hertz_times_activation_while_the_stimulus_is_on():
+    activations = np.tile([0, 0.25, 1], (40, 100))
+    train = input_spikes(Trial(activations, 0, seed=1), dt=0.0005)
+    assert (train.ticks % 2000 < 1000).all()
+    rates = np.bincount(train.neurons % 3, minlength=3) / (100 * 40 * 0.5)
+    np.testing.assert_allclose(rates, [0, 5, 20], rtol=0.03)
+
+
+def test_learning_is_what_earns_the_score(dataset):
+    experiment = Experiment(ExperimentSettings(), dataset)
+    trained, untrained = (Job(Draw("check", 0, learning=on), [LEARNER]) for on in (True, False))
+    assert experiment(trained)[0].value > 0.65
+    assert experiment(untrained)[0].value < 0.15
+
+
+def test_weights_are_frozen_while_the_network_is_scored(dataset):
+    short, long = (dataclasses.replace(dataset, training=6, scoring=n) for n in (2, 9))
+    first, second = (
+        next(Experiment(ExperimentSettings(), data).simulate(Draw("check", 0), [LEARNER]))
+        for data in (short, long)
+    )
+    np.testing.assert_array_equal(first.weights, second.weights)
+
+
+def test_an_individual_does_not_depend_on_those_before_it(dataset):
+    experiment = Experiment(
+        ExperimentSettings(), dataclasses.replace(dataset, training=6, scoring=3)
+    )
+    first, _, again = experiment(Job(Draw("check", 0), [LEARNER, MIDDLE, LEARNER]))
+    assert first.value == again.value
+
+
+@pytest.mark.parametrize(
+    ("rate", "voltage", "failure"),
+    [(0, 0, "silent"), (1, np.nan, "mstd.v is NaN"), (1, np.inf, "mstd.v diverged")],
+)
+def test_failed_networks_rank_last_with_a_reason(rate, voltage, failure):
+    outcome = Outcome(np.full((2, 3), rate), np.eye(3), {("mstd", "v"): np.array([voltage])})
+    score = judge(Trial(np.eye(3)[:2], 0, 0), outcome, 0, "stimulus")
+    assert (score.value, score.failure) == (-np.inf, failure)
+
+
+def test_the_score_is_the_correlation_less_the_rate_penalty():
+    mt = np.array([[1.0, 0, 0], [1, 0, 0]])
+    outcome = Outcome(300 * mt, np.eye(3), {})
+    assert judge(Trial(mt, 0, 0), outcome, 0, "stimulus").value == pytest.approx(1 - 0.05)
+
+
+def test_fused_matches_brian_spike_for_spike_in_float64(dataset):
+    settings = ExperimentSettings.resolve({"protocol": {"precision": "float64"}})
+    trial = Trial(dataset.pool[:3], training=3, seed=0)
+
+    def prepared():
+        rig = Rig(settings, dataset.pixels, 3)
+        rig.show(trial.activations)
+        values = Expression(rig.model, GENES)(MIDDLE, np.random.default_rng(0))
+        rig.model.assign(values | rig.learning(trial))
+        for name in ("mt", "mstd", "inhibitory"):
+            rig.network.add(brian2.SpikeMonitor(rig.network[name], name=f"{name}_spikes"))
+        return rig.network
+
+    reference, fused = prepared(), prepared()
+    start = fused["afferent"].w[:].copy()
+    reference.run(2.2 * brian2.second, namespace={})
+    inputs = reference["mt_spikes"]
+    train = SpikeTrain(np.rint(inputs.t_ / 0.0005), inputs.i[:])
+    fuse(fused, {}, {"mt": train}).run(2.2 * brian2.second)
+    for name in ("mstd_spikes", "inhibitory_spikes"):
+        assert reference[name].num_spikes > 200
+        np.testing.assert_array_equal(fused[name].it_, reference[name].it_)
+    for name in ("afferent", "driving", "inhibiting"):
+        np.testing.assert_allclose(fused[name].w[:], reference[name].w[:], atol=1e-12)
+    assert np.abs(fused["afferent"].w[:] - start).max() > 1e-4
+
+
+@pytest.mark.skipif(not shutil.which("g++"), reason="needs a C++ compiler")
+@pytest.mark.skipif(version("brian2").startswith("2.5"), reason="needs Brian2 2.9 or later")
+def test_the_brian_back_end_agrees_and_reruns_one_build(dataset, tmp_path, monkeypatch):
+    data, draw = dataclasses.replace(dataset, training=20, scoring=10), Draw("check", 0)
+    expected = list(Experiment(ExperimentSettings(), data).simulate(draw, [LEARNER, MIDDLE]))
+    monkeypatch.setenv("SPIKEMAPS_CACHE", str(tmp_path))
+    experiment = Experiment(ExperimentSettings(backend="brian"), data)
+    *actual, repeated = experiment.simulate(draw, [LEARNER, MIDDLE, LEARNER])
+    for ours, theirs in zip(expected, actual, strict=True):
+        assert theirs.rates.mean() == pytest.approx(ours.rates.mean(), rel=0.1)
+        assert np.corrcoef(theirs.rates.mean(axis=1), ours.rates.mean(axis=1))[0, 1] > 0.9
+        assert theirs.weights.sum() == pytest.approx(ours.weights.sum(), rel=0.05)
+    np.testing.assert_array_equal(repeated.rates, actual[0].rates)
+    assert len(list(tmp_path.glob("standalone_*/main"))) == 1
