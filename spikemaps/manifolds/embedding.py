@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state
 from spikemaps.errors import InputError
 from spikemaps.manifolds.base import Seed, Transformer
 
-_ISOMAP_BYTES_PER_PAIR = 32  # four matrices of doubles are alive at its peak
+_ISOMAP_BYTES_PER_PAIR = 32  # three matrices of doubles at its peak, and room to spare
 
 
 class _Embedding(Transformer):

@@ -62,10 +62,11 @@ def test_a_broken_graph_is_reported(tmp_path):
 def test_another_map_is_measured_beside_this_one(tmp_path):
     rows, columns = np.mgrid[-4.5:5, -4.5:5]
     pinwheel = orientation_map(np.arctan2(rows, columns) / 2 % np.pi, np.ones((10, 10)))
-    pinwheel.to_netcdf(tmp_path / "map.nc", engine="h5netcdf")
-    outcome = learn("tica", TINY_ICA, beside=[tmp_path], quiet=True)
-    assert outcome.summary["beside"][str(tmp_path)]["pinwheels"] == 1
-    assert outcome.report.sections[-1].title == "Beside other maps"
+    (other := tmp_path / "$_$").mkdir()
+    pinwheel.to_netcdf(other / "map.nc", engine="h5netcdf")
+    outcome = learn("tica", TINY_ICA, beside=[other], quiet=True)
+    assert outcome.summary["beside"][str(other)]["pinwheels"] == 1
+    assert "Beside other maps" in outcome.report.html()
 
 
 def test_a_stack_of_frames_is_learned_as_video(tmp_path):
