@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import spikemaps  # noqa: F401 (it explains a shadowed `stimuli`)
 from stimuli.lazy import exporting
 
 if TYPE_CHECKING:

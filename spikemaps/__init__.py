@@ -2,8 +2,12 @@
 
 from typing import TYPE_CHECKING
 
-from spikemaps.errors import InputError, UnsupportedModel
-from stimuli.lazy import exporting
+from spikemaps.shadows import refuse_shadow
+
+refuse_shadow("stimuli")
+
+from spikemaps.errors import InputError, UnsupportedModel  # noqa: E402
+from stimuli.lazy import exporting  # noqa: E402
 
 if TYPE_CHECKING:
     from spikemaps.backends.compiler.buffers import SpikeTrain

@@ -7,6 +7,7 @@ from types import FrameType
 import typer
 
 from spikemaps.errors import InputError
+from spikemaps.shadows import refuse_shadow
 
 
 class Stopped(BaseException):
@@ -21,6 +22,7 @@ def new_app(help: str | None = None) -> typer.Typer:
 
 def main(app: typer.Typer) -> None:
     """Run `app` as the program. Exits with 2 on bad input and 128 + the signal when stopped."""
+    refuse_shadow("analysis")
     for signum in (signal.SIGINT, signal.SIGTERM):
         signal.signal(signum, _stop)
     try:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from spikemaps.mstd.rig import Outcome, Rig, Trial
     from spikemaps.mstd.settings import ExperimentSettings
 
-_HOMES = {
+BACKENDS = {
     "fused": "fused:FusedBackend",
     "brian": "brian:BrianBackend",
     "genn": "genn.backend:GennBackend",
@@ -39,5 +39,5 @@ class Backend(Protocol):
 
 
 def find_backend(name: str) -> type[Backend]:
-    module, _, kind = _HOMES[name].partition(":")
+    module, _, kind = BACKENDS[name].partition(":")
     return getattr(importlib.import_module(f"{__name__}.{module}"), kind)

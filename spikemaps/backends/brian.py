@@ -36,7 +36,7 @@ class BrianBackend:
         _check_tools()
         self.seconds = 0.0
         with _standalone() as device, tempfile.TemporaryDirectory(prefix="spikemaps") as scratch:
-            self.rig = self._rig(settings, pixels, stimuli)
+            self.rig = self.build_rig(settings, pixels, stimuli)
             device.apply_run_args()
             device.insert_code("main", _SEED)
             self.rig.run_on_device()
@@ -52,7 +52,7 @@ class BrianBackend:
     def check(settings: ExperimentSettings, pixels: np.ndarray) -> None:
         _check_tools()
 
-    def _rig(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> Rig:
+    def build_rig(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> Rig:
         return Rig(settings, pixels, stimuli)
 
     def run(self, trial: Trial, individuals: Iterable[Values]) -> Iterator[Outcome]:

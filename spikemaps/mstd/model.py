@@ -104,6 +104,14 @@ class Expression:
         return {key: si[name] for key, name in self._targets.items()} | self._start(si, rng)
 
 
+def middle(genes: Mapping[str, Gene]) -> dict[str, float]:
+    """The genome in the middle of every range."""
+    return {
+        name: (gene.low * gene.high) ** 0.5 if gene.scale == "log" else (gene.low + gene.high) / 2
+        for name, gene in genes.items()
+    }
+
+
 def complete(genome: Genome, genes: Mapping[str, Gene]) -> dict[str, float]:
     """The values of all genes, given those of the evolving ones."""
     own = {name: genome[name] if gene.evolves else gene.low for name, gene in genes.items()}

@@ -24,10 +24,10 @@ class Bindings:
         self.externals: dict[tuple[Any, str], Callable[[], Any]] = {}
         self._synapses = {obj.id: obj for obj in objects if isinstance(obj, brian2.Synapses)}
         self._projections: dict[Any, Projection] = {}
-        self._arrays: dict[Any, Array] = {}
+        self._arrays: dict[int, Array] = {}
 
     def array(self, variable: Any, per_synapse: bool = False) -> Array:
-        key = (variable.owner.id, variable.name)
+        key = id(variable)  # the array keeps it alive
         if key not in self._arrays:
             self._arrays[key] = Array(
                 self.names.new(f"{variable.owner.name}_{variable.name}"),
@@ -91,6 +91,7 @@ class Bindings:
     def is_per_synapse(self, variable: Any) -> bool:
         return (
             isinstance(variable, DynamicArrayVariable)
+            and not variable.scalar
             and variable.owner.id in self._synapses
             and variable.name not in ("N_incoming", "N_outgoing")
         )

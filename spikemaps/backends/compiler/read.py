@@ -6,7 +6,6 @@ from typing import Any
 
 import brian2
 import numpy as np
-from brian2.equations.equations import check_subexpressions
 from brian2.groups.group import CodeRunner
 from brian2.groups.neurongroup import Resetter, Thresholder
 from brian2.synapses.synapses import SynapticPathway
@@ -60,10 +59,8 @@ class _Reader:
         self._replay = replay
 
     def operations(self, obj: Any) -> Iterator[ir.Operation]:
-        if isinstance(obj, brian2.NeuronGroup | brian2.Synapses):
-            obj.equations.check_units(obj, run_namespace=self.bindings.namespace)
-            check_subexpressions(obj, obj.equations, self.bindings.namespace)
         if not isinstance(obj, CodeRunner):
+            obj.before_run(self.bindings.namespace)  # for a group, this only checks its equations
             return
         clock = self.bindings.clock(obj.clock)
         obj.update_abstract_code(run_namespace=self.bindings.namespace)

@@ -42,9 +42,18 @@ class CodeReader:
         self.code = Code(
             self._refs, tuple(map(self._statement, scalars)), tuple(map(self._statement, vectors))
         )
+        self._check_code()
+
+    def _check_code(self) -> None:
+        individual = {
+            n for n, ref in self._refs.items() if ref.axis not in (Axis.SHARED, Axis.WHOLE)
+        }
+        individual |= {statement.target for statement in self.code.vectors}
+        if any(expressions.names(statement.value) & individual for statement in self.code.scalars):
+            check.refuse(self._runner, "giving a shared value one that differs between elements")
         written = list(self.code.written.values())
         if len(set(written)) < len(written):
-            check.refuse(runner, "writing one variable under two names")
+            check.refuse(self._runner, "writing one variable under two names")
 
     def _resolve(self, text: str) -> None:
         extra = getattr(self._runner, "variables", None)

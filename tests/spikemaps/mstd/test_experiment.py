@@ -14,24 +14,32 @@ from spikemaps.mstd import wiring
 from spikemaps.mstd.dataset import load_dataset, pixels_of
 from spikemaps.mstd.experiment import Draw, Experiment, Job, judge
 from spikemaps.mstd.genes import GENES
-from spikemaps.mstd.model import Expression
+from spikemaps.mstd.model import Expression, middle
 from spikemaps.mstd.rig import Outcome, Rig, Trial
 from spikemaps.mstd.settings import ExperimentSettings, NetworkSettings
 
-MIDDLE = {name: np.sqrt(gene.low * gene.high) for name, gene in GENES.items()}
+MIDDLE = middle(GENES)
 LEARNER = MIDDLE | {
-    "afferent_A_plus": 5e-4,
-    "afferent_tau_plus": 100,
-    "afferent_A_minus": 4e-6,
+    "afferent_A_minus": 3.9e-06,
+    "afferent_A_plus": 0.00053,
     "afferent_alpha": 0.016,
-    "afferent_ceiling": 0.4,
-    "mstd_target": 0.3,
-    "mstd_gamma": 0.3,
+    "afferent_ceiling": 0.44,
+    "afferent_start": 0.12,
+    "afferent_tau_plus": 96.0,
+    "driving_ceiling": 0.5,
+    "driving_start": 0.14,
+    "field_radius": 0.41,
+    "inhibiting_A_plus": 1.5e-05,
+    "inhibiting_alpha": 0.0076,
+    "inhibiting_ceiling": 0.012,
+    "inhibiting_start": 0.043,
+    "inhibiting_tau_plus": 21.0,
+    "inhibitory_T": 8.0,
+    "inhibitory_gamma": 0.11,
+    "inhibitory_target": 49.0,
     "mstd_T": 1.1,
-    "inhibiting_ceiling": 0.01,
-    "inhibiting_start": 0.05,
-    "inhibiting_A_plus": 1e-5,
-    "field_radius": 0.5,
+    "mstd_gamma": 0.29,
+    "mstd_target": 0.33,
 }
 
 

@@ -60,6 +60,7 @@ UNSUPPORTED = {
     "'cells.*double": with_own_function,
     "'cells.*type uint64": lambda: [cells("v : integer", dtype={"v": np.uint64})],
     "'cells.*shared 'total'": lambda: [cells("v : 1\ntotal : 1 (shared)", reset="total += 1")],
+    "'cells.*differs between": lambda: [cells(reset="step = 1; step += v; v = step")],
     "'cells.*read-only 'i'": lambda: [cells(reset="i = 0")],
     "'other'.*no whole multiple": lambda: [cells(), cells(name="other", dt=0.25 * ms)],
     "'chatty'.*run": with_own_run_method,
@@ -102,6 +103,7 @@ def test_an_edit_after_fusing_is_refused_too():
         (lambda: cells("dv/dt = -v/undefined : 1"), "undefined"),
         (lambda: cells("dv/dt = -v : 1"), "units"),
         (lambda: cells(reset="v = 1*mV"), "unit"),
+        (lambda: brian2.PoissonGroup(1, "5*mV", name="cells"), "units of Hz"),
     ],
 )
 def test_models_that_brian_rejects(group, message):

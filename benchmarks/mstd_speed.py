@@ -1,0 +1,85 @@
+"""`fused` against a tuned C++ standalone, on the same network and the genomes of a real search.
+
+python benchmarks/mstd_speed.py RUN_FOLDER [GENOMES]
+
+Genomes are spread evenly over the search. Times are CPU seconds, without building or compiling;
+standalone's also leave out its reading and writing of files, whereas fused's are whole evaluations.
+"""
+
+import sys
+import time
+
+import brian2
+import numpy as np
+
+from evolution import Result
+from spikemaps.backends.brian import BrianBackend
+from spikemaps.backends.fused import FusedBackend, input_spikes
+from spikemaps.mstd.dataset import load_dataset
+from spikemaps.mstd.experiment import Draw, Experiment, judge
+from spikemaps.mstd.model import Expression
+
+
+def replaying(train):
+    """A standalone back end whose MT fires as in `train`, and draws no random numbers."""
+
+    class Replaying(BrianBackend):
+        def build_rig(self, *arguments):
+            rig = super().build_rig(*arguments)
+            mt, times = rig.mt, train.ticks * rig.dt
+            mt.contained_objects[-1].active = False  # what presents the stimuli
+            mt.events["spike"] = "rate > 0*Hz"
+            mt.event_codes["spike"] += "\nrate = 0*Hz"
+            source = brian2.SpikeGeneratorGroup(
+                len(mt), train.neurons, times, clock=mt.clock, when="start", sorted=True
+            )
+            relay = brian2.Synapses(source, mt, on_pre="rate = 1*Hz", clock=mt.clock, name="relay")
+            relay.connect(j="i")
+            rig.network.add(source, relay)
+            return rig
+
+    return Replaying
+
+
+def cpu_seconds(function, *arguments):
+    began = time.process_time()
+    result = function(*arguments)
+    return time.process_time() - began, result
+
+
+def main(folder, count=10):
+    result = Result(folder)
+    settings, history = result.settings, result.folder.read_dataset("history.nc")
+    dataset = load_dataset(settings.stimuli, settings.protocol)
+    trial = Experiment(settings, dataset).trial(Draw("benchmark", 0))
+    shape, dt = (settings, dataset.pixels, len(trial.activations)), settings.protocol.dt_ms / 1000
+    everyone = history.genomes.values.reshape(-1, history.sizes["gene"])
+    chosen = everyone[np.linspace(0, len(everyone) - 1, int(count)).astype(int)]
+
+    fused, standalone = FusedBackend(*shape), BrianBackend(*shape)
+    replayed = replaying(input_spikes(trial, dt))(*shape)
+    express = Expression(fused.rig.model, settings.genes)
+    print("     fused   drawing  standalone   replayed   fused's score  standalone's")
+    rows = []
+    for number, row in enumerate([chosen[0], *chosen]):
+        values = express(dict(zip(history.gene.values, row, strict=True)), np.random.default_rng(0))
+        simulating, ours = cpu_seconds(next, fused.run(trial, [values]))
+        if number == 0:  # loads the kernel
+            continue
+        drawing, _ = cpu_seconds(input_spikes, trial, dt)
+        [theirs], [_] = standalone.run(trial, [values]), replayed.run(trial, [values])
+        rows.append((simulating, drawing, standalone.seconds, replayed.seconds))
+        scores = [
+            judge(trial, o, dataset.training, settings.objective).value for o in (ours, theirs)
+        ]
+        print(*(f"{x:10.3f}" for x in rows[-1]), *(f"{x:14.3f}" for x in scores), flush=True)
+
+    simulating, drawing, drawn, replay = np.sum(rows, axis=0)
+    shared = drawing / settings.population * 2
+    print(f"Inputs drawn once a generation by two workers: {drawn / (simulating + shared):.0f}x")
+    print(f"Inputs drawn anew for every individual: {drawn / (simulating + drawing):.0f}x")
+    print(f"Inputs replayed on both sides: {replay / simulating:.0f}x")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

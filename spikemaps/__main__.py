@@ -1,0 +1,42 @@
+"""The `python -m spikemaps` command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Exit, Option
+
+from spikemaps import shell
+from spikemaps.manifolds.command import learn
+from spikemaps.v1.command import v1
+
+app = shell.new_app("Grow V1 maps, fit map and manifold models, and generate GPU code.")
+app.command()(v1)
+app.command()(learn)
+
+
+@app.command()
+def codegen(
+    backend: Annotated[str, Option(metavar="genn|cuda")],
+    out: Annotated[Path, Option(help="A new or empty folder.")],
+    model: Annotated[str, Option(metavar="mstd|v1")] = "mstd",
+) -> None:
+    """Write a model's GeNN sources, or its CUDA kernel and PTX. No GPU is needed."""
+    from spikemaps.codegen import generate_code
+
+    print(f"Wrote {len(generate_code(backend, out, model))} files to {out}")
+
+
+@app.command()
+def doctor() -> None:
+    """Try a tiny run on each back end, and say how to fix those that fail."""
+    from spikemaps.doctor import diagnose
+
+    usable = True
+    for found in diagnose():
+        print(f"{found.subject:<10}{'ok' if found.works else 'no':<4}{found.detail}", flush=True)
+        usable &= found.works or found.subject not in ("packages", "fused")
+    raise Exit(0 if usable else 1)
+
+
+if __name__ == "__main__":
+    shell.main(app)

@@ -1,0 +1,67 @@
+"""Find out which back ends work on this machine, by a tiny run of each."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib.metadata import packages_distributions
+
+import numpy as np
+
+from spikemaps.backends import BACKENDS, find_backend
+from spikemaps.errors import InputError
+from spikemaps.mstd.dataset import pixels_of
+from spikemaps.mstd.model import Expression, middle
+from spikemaps.mstd.rig import Trial
+from spikemaps.mstd.settings import ExperimentSettings
+
+_TINY = {"network": {"mstd": 4, "inhibitory": 4}}
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    subject: str
+    works: bool
+    detail: str  # if it does not work, the cause and the fix
+
+
+def diagnose() -> Iterator[Diagnosis]:
+    yield _check_packages()
+    yield from map(_check_backend, BACKENDS)
+
+
+def _check_packages() -> Diagnosis:
+    owners = packages_distributions()
+    for package in ("stimuli", "analysis", "evolution"):
+        for other in set(owners.get(package, ())) - {"spikemaps"}:
+            return Diagnosis(
+                "packages",
+                False,
+                f"The distribution {other!r} also installs a package named {package}, which mixes"
+                " with ours. Install spikemaps in an environment of its own.",
+            )
+    return Diagnosis("packages", True, "none is shadowed")
+
+
+def _check_backend(name: str) -> Diagnosis:
+    began = time.perf_counter()
+    try:
+        rate = _tiny_run(ExperimentSettings.resolve(_TINY, {"backend": name}))
+    except InputError as error:
+        return Diagnosis(name, False, str(error))
+    except Exception as error:  # one broken back end must not hide the others
+        return Diagnosis(name, False, f"{error!r}. Reinstall spikemaps in a new environment.")
+    if not rate > 0:
+        return Diagnosis(name, False, f"It ran, but MSTd fired at {rate} Hz. Please report this.")
+    return Diagnosis(
+        name, True, f"MSTd fired at {rate:.0f} Hz ({time.perf_counter() - began:.0f} s)"
+    )
+
+
+def _tiny_run(settings: ExperimentSettings) -> float:
+    kind, pixels = find_backend(settings.backend), pixels_of(1800)
+    kind.check(settings, pixels)
+    backend = kind(settings, pixels, 2)
+    model = backend.rig.model
+    values = Expression(model, model.genes)(middle(model.genes), np.random.default_rng(0))
+    [outcome] = backend.run(Trial(np.full((2, len(pixels)), 0.1), training=1, seed=0), [values])
+    return float(outcome.rates.mean())
