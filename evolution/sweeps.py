@@ -85,7 +85,7 @@ def run_sweep(
     """
     outline = SweepSettings.resolve({"kind": kind, "seeds": seeds, "sizes": sizes})
     chosen = merge(read_toml(config) if config else {}, settings)
-    run, dataset = prepare({"generations": 30, "objective": _OBJECTIVES[kind]}, chosen)
+    run, dataset = prepare({"generations": 30, "objective": _OBJECTIVES[outline.kind]}, chosen)
     sweep = outline.model_copy(update={"run": run})
     # The largest first, so that the last to finish are quick.
     places = [(point, repeat) for point in sweep.points()[::-1] for repeat in range(sweep.seeds)]

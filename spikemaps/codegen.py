@@ -36,13 +36,12 @@ def generate_code(backend: str, out: Path | str, model: str = "mstd") -> list[Pa
         ``"mstd"``: one evaluation of the default experiment, with each gene in the middle of its
         range. ``"v1"``: the spiking V1 with frozen weights, answering one input.
     """
-    _Request.resolve({"backend": backend, "model": model})
-    out = Path(out)
+    request, out = _Request.resolve({"backend": backend, "model": model}), Path(out)
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"--out is {out}, which is no empty folder. Remove it, or choose another.")
-    write_sources = import_module(f"spikemaps.backends.{backend}.codegen").write_sources
+    write_sources = import_module(f"spikemaps.backends.{request.backend}.codegen").write_sources
     try:
-        if model == "v1":
+        if request.model == "v1":
             with preferring({"codegen.target": "numpy"}):
                 return write_sources(frozen_network, 200 * brian2.ms, out)
         rig = _evaluation()

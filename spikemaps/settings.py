@@ -4,10 +4,17 @@ import difflib
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self, get_args, get_origin
 
 import tomlkit
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from spikemaps.errors import InputError
 
@@ -24,6 +31,13 @@ class Settings(BaseModel):
             if key not in cls.model_fields:
                 raise ValueError(f"unknown key {key!r}; {suggest(key, list(cls.model_fields))}")
         return values
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _accept_any_letter_case(cls, value: Any, info: ValidationInfo) -> Any:
+        annotation = cls.model_fields[str(info.field_name)].annotation
+        choices = get_args(annotation) if get_origin(annotation) is Literal else ()
+        return next((c for c in choices if str(c).lower() == str(value).lower()), value)
 
     @classmethod
     def resolve(cls, *layers: Mapping[str, Any]) -> Self:

@@ -8,8 +8,10 @@ import pytest
 
 from evolution import evolve
 from evolution.genome import GenomeSpace
+from evolution.settings import RunSettings
 from evolution.setup import prepare
 from spikemaps import InputError
+from spikemaps.settings import read_toml
 
 TEMPLATES = 'stimuli.source = "templates"\n'  # quicker to load than the default
 
@@ -65,3 +67,8 @@ def test_resolved_settings_resolve_to_themselves(preset, genes):
     settings, _ = prepare({"preset": preset})
     assert len(GenomeSpace(settings.genes)) == genes
     assert prepare(tomllib.loads(settings.as_toml()))[0] == settings
+
+
+def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
+    (tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbf# Title\r\n\r\nobjective = "Flat"\r\n')
+    assert RunSettings.resolve(read_toml(tmp_path / "a.toml")) == RunSettings(objective="flat")
