@@ -16,11 +16,15 @@ def compare(
     folder: Annotated[Path, Argument(metavar="DIR", help="A finished run of evolution.run.")],
     networks: Annotated[int | None, Option(help="Retrainings to pool.  [default: 3]")] = None,
     workers: options.Workers = None,
+    baseline: Annotated[
+        list[str] | None, Option(metavar="sparse|tica", help="A further model; may be repeated.")
+    ] = None,
 ) -> None:
     """Compare what a run's winner learned with NMF, the monkey and the published models."""
     from evolution import comparison
 
-    for sentence in comparison.compare(folder, networks, workers)["disagreements"]:
+    numbers = comparison.compare(folder, networks, workers, baseline or ())
+    for sentence in numbers["disagreements"]:
         print(sentence)
     print(f"Report: {folder / 'report.html'}")
 

@@ -16,6 +16,7 @@ from evolution.result import Result
 from evolution.settings import RunSettings
 from evolution.workers import cores
 from spikemaps.errors import InputError, UnsupportedModel
+from spikemaps.manifolds.baselines import baseline_model
 from spikemaps.mstd.dataset import load_dataset
 from spikemaps.mstd.experiment import Draw, Experiment
 from spikemaps.mstd.model import complete
@@ -30,7 +31,10 @@ _POPULATIONS = {"mt": "MT", "mstd": "MSTd", "inhibitory": "Inhibitory"}
 
 
 def compare(
-    path: Path | str, networks: int | None = None, workers: int | None = None
+    path: Path | str,
+    networks: int | None = None,
+    workers: int | None = None,
+    baselines: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Analyse the finished run in `path`, and add the findings to its report.
 
@@ -41,19 +45,23 @@ def compare(
         run's own setting.
     workers
         How many cores to use; by default all.
+    baselines
+        Further models to set beside NMF: ``"sparse"`` coding, or topographic ICA, ``"tica"``.
 
     Returns
     -------
     The content of comparison.json.
     """
     with Result(path).folder.locked():
-        return write_comparison(Result(path), networks, workers)
+        return write_comparison(Result(path), networks, workers, baselines)
 
 
-def write_comparison(result: Result, networks: int | None, workers: int | None) -> dict[str, Any]:
+def write_comparison(
+    result: Result, networks: int | None, workers: int | None, baselines: Sequence[str] = ()
+) -> dict[str, Any]:
     settings = RunSettings.resolve(result.settings.as_dict(), {"networks": networks})
     with threadpool_limits(1):  # the rounding of sums depends on the number of threads
-        models = _models(result, settings, cores(workers))
+        models = _models(result, settings, cores(workers), baselines)
         numbers, sections = comparison.compare(
             models, result.code, result.best.test_mt.values, seed=settings.seed
         )
@@ -63,7 +71,9 @@ def write_comparison(result: Result, networks: int | None, workers: int | None) 
     return numbers
 
 
-def _models(result: Result, settings: RunSettings, threads: int) -> dict[str, comparison.Model]:
+def _models(
+    result: Result, settings: RunSettings, threads: int, baselines: Sequence[str]
+) -> dict[str, comparison.Model]:
     dataset = load_dataset(settings.stimuli, settings.protocol)
     if dataset.digest != settings.stimuli.digest:
         raise InputError(f"{settings.stimuli.source} has changed since the run. Restore it first.")
@@ -75,9 +85,12 @@ def _models(result: Result, settings: RunSettings, threads: int) -> dict[str, co
     responder = Responder(settings, dataset.pixels, states, threads)
     rng = stream(settings.seed, "comparison spikes")
     seen = [training_stimuli(experiment, draw) for draw in (TEST, *draws)]
+    size = result.weights.shape[1]
+    others = {name: baseline_model(name, seen, size, settings.seed) for name in baselines}
     return {
         "stdph": comparison.Model("STDP-H", weights, lambda mt: responder(mt, rng), spiking=True),
-        "nmf": comparison.nmf_model(seen, result.weights.shape[1], settings.seed),
+        "nmf": comparison.nmf_model(seen, size, settings.seed),
+        **others,
     }
 
 

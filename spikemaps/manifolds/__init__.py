@@ -1,7 +1,6 @@
 """Other accounts of cortical maps and of the manifolds they tile, as scikit-learn estimators."""
 
-from importlib import import_module
-from typing import Any
+from stimuli.lazy import exporting
 
 _HOMES = {
     "Isomap": "embedding",
@@ -18,10 +17,4 @@ _HOMES = {
     "sparse_encode": "lasso",
 }
 __all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    # scikit-learn and Numba take a second to import, which `--help` should not pay.
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+__getattr__ = exporting(__name__, **{name: f"{__name__}.{home}" for name, home in _HOMES.items()})

@@ -4,7 +4,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.decomposition._dict_learning import _update_dict
 from sklearn.preprocessing import normalize
 from sklearn.utils import check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -13,6 +12,7 @@ from spikemaps.manifolds.base import FLOATS, Seed, Transformer, draw_batch
 from spikemaps.manifolds.lasso import sparse_encode
 
 _LEARNING_TOL = 0.05  # rough codes teach the dictionary as well as exact ones
+_UNUSED = 1e-6  # an atom with less usage starts again from a sample
 _MEMORY = (0.6, 0.92)  # the weight of earlier batches, at the first step and at the last
 
 
@@ -75,15 +75,14 @@ class SparseCoding(Transformer):
             codes = sparse_encode(batch, dictionary, self.alpha, self.positive, _LEARNING_TOL)
             usage = memory * usage + codes.T @ codes
             targets = memory * targets + batch.T @ codes
-            _update_dict(
-                dictionary,
-                batch,
-                codes,
-                usage,
-                targets,
-                random_state=rng,
-                positive=self.positive_atoms,
-            )
+            for atom in range(atoms):  # block coordinate descent, as in Mairal et al. (2009)
+                if usage[atom, atom] > _UNUSED:
+                    unexplained = targets[:, atom] - usage[atom] @ dictionary
+                    better = dictionary[atom] + unexplained / usage[atom, atom]
+                else:
+                    better = batch[rng.choice(len(batch))]
+                better = np.maximum(better, 0) if self.positive_atoms else better
+                dictionary[atom] = better / max(float(np.linalg.norm(better)), 1)
         self.components_ = dictionary
         return self
 
