@@ -16,7 +16,7 @@ from brian2.equations.equations import INTEGER, PARAMETER, SUBEXPRESSION, Single
 from brian2.units.fundamentalunits import DIMENSIONLESS
 from brian2.utils.stringtools import get_identifiers, word_substitute
 
-from spikemaps.backends.genn.guards import MONITORS, NEURONS, SCHEDULE, is_regular
+from spikemaps.backends.genn.guards import MONITORS, NEURONS, SCHEDULE, is_regular, whole
 
 Key = tuple[str, str]  # an object's name and a variable's
 
@@ -126,10 +126,7 @@ class Batch:
                 options["delay"] = float(pathway.variables["delay"].get_value()[0]) * brian2.second
         text = _Text(original, equations, options, self._regular)
         # A subgroup's synapses already hold indices into the whole group.
-        source, target = (
-            end.source if isinstance(end, brian2.Subgroup) else end
-            for end in (original.source, original.target)
-        )
+        source, target = whole(original.source), whole(original.target)
         group = brian2.Synapses(
             self._groups[source.name], self._groups[target.name], **text.arguments()
         )

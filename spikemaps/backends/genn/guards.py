@@ -43,6 +43,11 @@ def is_regular(obj: Any) -> bool:
     return type(obj) is CodeRunner and obj.template == "stateupdate"
 
 
+def whole(group: Any) -> Any:
+    """The group itself, or the one that it is a part of."""
+    return group.source if isinstance(group, brian2.Subgroup) else group
+
+
 def check(network: brian2.Network, objects: Sequence[Any]) -> None:
     """Raise `UnsupportedModel` for the first of the network's `objects` that GeNN cannot run."""
     if network.schedule != SCHEDULE:
@@ -67,6 +72,8 @@ def check(network: brian2.Network, objects: Sequence[Any]) -> None:
         elif not any(obj is group for group in groups):
             _check_part(obj)
     _check_inputs(groups)
+    _check_delays([group for group in groups if isinstance(group, brian2.Synapses)])
+    _check_writers([obj for obj in objects if is_regular(obj)])
 
 
 def _check_inputs(groups: Sequence[Any]) -> None:
@@ -83,6 +90,36 @@ def _check_inputs(groups: Sequence[Any]) -> None:
         for name in sorted(_read_outside_neuron_update(group)):
             if any(group.variables.get(name) is variable for variable in inputs):
                 refuse(group, f"reading {name!r} here, since on_pre adds to it in the same step")
+
+
+def _check_delays(projections: Sequence[Any]) -> None:
+    """GeNN keeps past values of whatever synapses read from a group whose spikes are delayed, and
+    Brian2GeNN then sets and returns the wrong ones."""
+    pathways = [pathway for group in projections for pathway in group._pathways]
+    delayed = {whole(p.source).name for p in pathways if p.variables["delay"].get_value().any()}
+    for group in projections:
+        names = _read_outside_neuron_update(group)
+        for pathway in group._pathways:
+            if any(_is_protected(group, name) for name, _ in _statements(pathway.code)):
+                names.add("not_refractory_post")
+        for name in sorted(names & set(group.variables)):
+            if (owner := getattr(group.variables[name].owner, "name", None)) in delayed:
+                refuse(group, f"reading {name!r} of {owner!r}, whose spikes are delayed")
+
+
+def _check_writers(runners: Sequence[Any]) -> None:
+    """Brian2GeNN sends a variable to the GPU only at the times of one of its writers."""
+    steps: dict[tuple[str, str], float] = {}
+    for runner in runners:
+        for name, _ in _statements(runner.abstract_code):
+            step = steps.setdefault((runner.group.name, name), runner.clock.dt_)
+            if name in runner.group.variables and step != runner.clock.dt_:
+                refuse(runner, f"setting {name!r} in run_regularly code with different dt")
+
+
+def _is_protected(group: Any, name: str) -> bool:
+    """Whether the variable has the flag (unless refractory)."""
+    return getattr(group.variables.get(name), "conditional_write", None) is not None
 
 
 def _read_outside_neuron_update(group: Any) -> set[str]:
@@ -135,18 +172,11 @@ def _check_synapses(group: Any) -> None:
             refuse(group, "delays that differ between synapses")
         if delays.any() and side == "post":
             refuse(group, "a delay of on_post")
-        if delays.any():
-            _check_delayed(group)
     for name, _ in _statements(pathways["post"].code if "post" in pathways else ""):
-        if group.variables.indices[name] != "_idx":  # threads on a GPU would race for it
+        if (
+            name in group.variables and group.variables.indices[name] != "_idx"
+        ):  # threads on a GPU would race for it
             refuse(group, f"changing the neuron's variable {name!r} in on_post")
-
-
-def _check_delayed(group: Any) -> None:
-    """GeNN would delay the source's variables along with its spikes."""
-    for name in sorted(_read_outside_neuron_update(group)):
-        if name.endswith("_pre"):
-            refuse(group, f"a delay together with the presynaptic variable {name!r}")
 
 
 def _check_equations(group: Any, equations: brian2.Equations) -> None:
@@ -173,11 +203,15 @@ def _check_regular(runner: Any) -> None:
     for name, expression in _statements(runner.abstract_code):
         if name in variables and variables[name].scalar and get_identifiers(expression) & _RANDOM:
             refuse(runner, f"a random value for the shared variable {name!r}")
+        if _is_protected(runner.group, name):  # the host never learns who is refractory
+            refuse(runner, f"setting {name!r}, which is (unless refractory), in run_regularly")
 
 
 def _check_monitor(monitor: Any) -> None:
     if not isinstance(monitor.source, NEURONS):
         refuse(monitor, "monitors of subgroups or synapses")
+    if isinstance(monitor, brian2.StateMonitor) and monitor.when != "start":
+        refuse(monitor, f"when={monitor.when!r}")  # it would record old values from a GPU
     if isinstance(monitor, brian2.SpikeMonitor) and monitor.record_variables - {"i", "t"}:
         refuse(monitor, "recording variables at spikes")
 

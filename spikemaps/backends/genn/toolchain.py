@@ -67,6 +67,7 @@ class Toolchain:
         generate = ["bash", str(self.genn / "bin" / "genn-buildmodel.sh"), "-i", includes]
         generate += ["magicnetwork_model.cpp"] if self.cuda else ["-c", "magicnetwork_model.cpp"]
         environment = os.environ | ({"CUDA_PATH": str(self.cuda)} if self.cuda else {})
+        environment["CXXFLAGS"] = f"{os.getenv('CXXFLAGS', '')} -w"  # warnings would bury an error
         for command in (generate, ["make", "-j2"]):
             done = subprocess.run(
                 command, cwd=sources, env=environment, capture_output=True, text=True

@@ -75,6 +75,12 @@ def _regular(code, model="v : 1", part=False, **options):
     return [cells]
 
 
+def _regular_while_refractory():
+    cells = _cells("dv/dt = 1/ms : 1 (unless refractory)", refractory=1 * ms)
+    cells.run_regularly("v = 0")
+    return [cells]
+
+
 def _changed(change):
     cells = _cells()
     change(cells)
@@ -84,7 +90,17 @@ def _changed(change):
 REFUSED = {
     "delays that differ": lambda: _connected(delays="i * ms"),
     "a delay of on_post": lambda: _connected(on_post="w += 1", delay={"post": 1 * ms}),
-    "presynaptic variable 'v_pre'": lambda: _connected(on_post="w += v_pre", delay=1 * ms),
+    "'v_pre' of .* delayed": lambda: _connected(
+        on_pre="w += 1", on_post="w += v_pre", delay=1 * ms
+    ),
+    "different dt": lambda: _changed(
+        lambda cells: [cells.run_regularly("v = 0", dt=dt) for dt in (1 * ms, 2 * ms)]
+    ),
+    "unless refractory": _regular_while_refractory,
+    "StateMonitor.*when='end'": lambda: [
+        cells := _cells(),
+        brian2.StateMonitor(cells, "v", True, when="end"),
+    ],
     "'v_pre' in on_post": lambda: _connected(on_post="v_pre += w"),
     "reading 'v_post' here": lambda: _connected(on_pre="v_post += w * (1 - v_post)"),
     "more than one on_pre": lambda: _connected(on_pre={"a": "w += 1", "b": "w += 2"}),

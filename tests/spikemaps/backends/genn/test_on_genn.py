@@ -173,14 +173,17 @@ def test_edited_equations_equal_fused_in_float64(replayed):
         assert shapes[0] == shapes[1]
 
 
-def test_the_full_size_model_agrees_with_fused(replayed):
-    for genn, ours in replayed([EVOLVED]):
+@pytest.mark.parametrize("precision", ["float32", "float64"])
+def test_the_full_size_model_agrees_with_fused(replayed, precision):
+    for genn, ours in replayed([EVOLVED], {"protocol": {"precision": precision}}):
         rates, reference = (score.outcome.rates.mean(axis=0) for score in (genn, ours))
         print(f"Scores {genn.value:.4f}, {ours.value:.4f}")
         print(f"Mean rates {rates.mean():.4f}, {reference.mean():.4f} Hz")
         print(f"Worst cell {np.abs(rates / reference - 1).max():.2%}")
         assert genn.value == pytest.approx(ours.value, abs=0.02)
         assert rates.mean() == pytest.approx(reference.mean(), rel=0.02)
+        if precision == "float64":  # in float32, rounding sways the competition between cells
+            assert rates == pytest.approx(reference, rel=0.02)
 
 
 def test_a_search_builds_its_generation_once(tmp_path, monkeypatch):
