@@ -2,10 +2,11 @@
 
 python benchmarks/mstd_speed.py RUN_FOLDER [GENOMES]
 
-Genomes are spread evenly over the search. Times are CPU seconds, without building or compiling;
-standalone's also leave out its reading and writing of files, whereas fused's are whole evaluations.
+Genomes are spread evenly over the search. Times are CPU seconds for one evaluation, without building
+or compiling. Use Brian2 2.10 or later: 2.9 loses time by asking the system for it at every step.
 """
 
+import os
 import sys
 import time
 
@@ -27,7 +28,7 @@ def replaying(train):
         def build_rig(self, *arguments):
             rig = super().build_rig(*arguments)
             mt, times = rig.mt, train.ticks * rig.dt
-            mt.contained_objects[-1].active = False  # what presents the stimuli
+            mt.contained_objects[-1].abstract_code = "unused = activation(t, i)"  # sets no rates
             mt.events["spike"] = "rate > 0*Hz"
             mt.event_codes["spike"] += "\nrate = 0*Hz"
             source = brian2.SpikeGeneratorGroup(
@@ -42,9 +43,14 @@ def replaying(train):
 
 
 def cpu_seconds(function, *arguments):
-    began = time.process_time()
+    """With those of child processes."""
+
+    def now():
+        return time.process_time() + os.times().children_user + os.times().children_system
+
+    began = now()
     result = function(*arguments)
-    return time.process_time() - began, result
+    return now() - began, result
 
 
 def main(folder, count=10):
@@ -67,8 +73,9 @@ def main(folder, count=10):
         if number == 0:  # loads the kernel
             continue
         drawing, _ = cpu_seconds(input_spikes, trial, dt)
-        [theirs], [_] = standalone.run(trial, [values]), replayed.run(trial, [values])
-        rows.append((simulating, drawing, standalone.seconds, replayed.seconds))
+        drawn, [theirs] = cpu_seconds(list, standalone.run(trial, [values]))
+        replay, _ = cpu_seconds(list, replayed.run(trial, [values]))
+        rows.append((simulating, drawing, drawn, replay))
         scores = [
             judge(trial, o, dataset.training, settings.objective).value for o in (ours, theirs)
         ]

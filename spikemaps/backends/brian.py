@@ -28,13 +28,10 @@ _SEED = 'brian::_random_generators[0].seed(std::stoul(std::getenv("SPIKEMAPS_SEE
 
 
 class BrianBackend:
-    """`seconds` is the CPU time of the last simulation, without reading and writing its files."""
-
     batched = False
 
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         _check_tools()
-        self.seconds = 0.0
         with _standalone() as device, tempfile.TemporaryDirectory(prefix="spikemaps") as scratch:
             self.rig = self.build_rig(settings, pixels, stimuli)
             device.apply_run_args()
@@ -71,7 +68,7 @@ class BrianBackend:
         environment = os.environ | {"SPIKEMAPS_SEED": str(trial.seed)}
         if code := subprocess.run(arguments, cwd=self._project, env=environment).returncode:
             raise ChildProcessError(f"the simulation's exit code was {code}")
-        self.seconds, completed = map(float, (scratch / "last_run_info.txt").read_text().split())
+        completed = float((scratch / "last_run_info.txt").read_text().split()[1])
         if completed < 1:  # Brian2 answers Ctrl+C by ending early, as if all were well
             raise ChildProcessError("the simulation was cut short")
         state = {key: np.fromfile(scratch / f, self._dtypes[key]) for key, f in self._files.items()}
