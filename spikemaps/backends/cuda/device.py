@@ -85,6 +85,8 @@ class Stream:
         self._tables: dict[int, Any] = {}
 
     def reserve(self, individuals: int) -> None:
+        """Begin a launch, on any thread."""
+        self._cuda.current_context()  # binds it to this thread, which events do not see to
         wait(self._stream, self._done)  # an interrupted launch may still be running
         if len(self._arenas) < individuals:
             self._arenas = self._allocate((individuals, len(self._arena)), self._arena.dtype)
@@ -115,7 +117,7 @@ class Stream:
         except self._cuda.cudadrv.driver.CudaAPIError as error:
             raise InputError(
                 f"The GPU cannot spare {np.prod(shape) * dtype.itemsize / 2**20:.0f} MiB: {error}."
-                " End other programs on it, or use a smaller population or fewer --workers."
+                " End other programs on it, or lower --population or a sweep's --parallel."
             ) from error
 
 

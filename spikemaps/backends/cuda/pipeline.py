@@ -23,6 +23,10 @@ class Load:
     dtype: np.dtype
     cell: str
 
+    @property
+    def kind(self) -> str:
+        return type_name(self.dtype)
+
 
 @dataclass(frozen=True)
 class Items:
@@ -41,13 +45,9 @@ class Items:
 def pipelined(out: Writer, items: Items, loads: Sequence[Load]) -> Iterator[None]:
     """Code for each synapse, in order, with the variables of `loads` set."""
     depth = min(items.count, _DEPTH) if isinstance(items.count, int) else _DEPTH // 2
-    stages = [
-        *(
-            [Load(name, np.dtype(np.int32), v) for name, v in stage.items()]
-            for stage in items.stages
-        ),
-        [replace(x, cell=f"{x.cell} if n >= 0 else {type_name(x.dtype)}(0)") for x in loads],
-    ]
+    index = np.dtype(np.int32)
+    stages = [[Load(name, index, cell) for name, cell in stage.items()] for stage in items.stages]
+    stages.append([replace(x, cell=f"{x.cell} if n >= 0 else {x.kind}(0)") for x in loads])
     ahead: dict[str, str] = {}  # by variable, the local array that carries it to later stages
 
     @contextmanager
@@ -63,12 +63,10 @@ def pipelined(out: Writer, items: Items, loads: Sequence[Load]) -> Iterator[None
         for stage in stages:
             arrays = {load.name: out.names.new(f"{load.name}_ahead") for load in stage}
             for load in stage:
-                out.line(
-                    f"{arrays[load.name]} = cuda.local.array({depth}, {type_name(load.dtype)})"
-                )
+                out.line(f"{arrays[load.name]} = cuda.local.array({depth}, {load.kind})")
             with each_slot():
                 for load in stage:
-                    out.line(f"{load.name} = {type_name(load.dtype)}({load.cell})")
+                    out.line(f"{load.name} = {load.kind}({load.cell})")
                     out.line(f"{arrays[load.name]}[slot] = {load.name}")
             ahead |= arrays
         with each_slot(), out.block("if n >= 0"):

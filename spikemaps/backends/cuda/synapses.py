@@ -28,9 +28,8 @@ def every_synapse(out: Writer, projection: ir.Projection, layout: Layout, thread
             "i": f"{cells[Axis.PRE]} if n >= 0 else 0",
             "j": f"{cells[Axis.POST]} if n >= 0 else 0",
         }
-    return Items(
-        max(-(-size // threads), 1), [{"n": f"{place} if {place} < {size} else -1", **ends}]
-    )
+    stage = {"n": f"{place} if {place} < {size} else -1", **ends}
+    return Items(max(-(-size // threads), 1), [stage])
 
 
 def in_tiles(projection: ir.Projection, threads: int) -> Items:
@@ -66,7 +65,7 @@ def reached(
     near_ends, far_ends = projection.pre, projection.post
     if pathway.side is Axis.POST:
         near, far, own, others, near_ends, far_ends = far, near, others, own, far_ends, near_ends
-    turn = "item" if listing is None else "item % {}"
+    turn = "item" if listing is None else "item % {}"  # which of a spike's rounds an item is
     if isinstance(layout, Dense):
         rounds = lanes.rounds(len(others))
         row, column = f"(i - {projection.sources.start})", f"(j - {projection.targets.start})"
