@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
+import brian2
 import numpy as np
 
 from spikemaps.backends.compiler.buffers import SpikeTrain
@@ -18,11 +19,8 @@ class FusedBackend:
 
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         self.rig = rig = Rig(settings, pixels, stimuli)
-        # An MT with a threshold of its own may depend on genes, so its spikes cannot be shared.
-        plain = rig.mt.events["spike"] == Equations.mt_threshold and rig.mt._refractory is False
-        silence = SpikeTrain(np.zeros(0, np.int32), np.zeros(0, np.int32))
         # Without folding, an individual's arithmetic never depends on which ones ran before it.
-        self._simulation = Simulation(rig.network, {}, {"mt": silence} if plain else {}, fold=False)
+        self._simulation = Simulation(rig.network, {}, shared_inputs(rig.network), fold=False)
         self._trial: Trial | None = None
         rig.network.store("built")
 
@@ -52,3 +50,14 @@ def input_spikes(trial: Trial, dt: float) -> SpikeTrain:
     """MT's spikes in `trial`, at a time step of `dt` seconds."""
     on = round(SHOWN / dt)
     return poisson_train(trial.activations * (PEAK_RATE * dt), on, 2 * on, trial.seed)
+
+
+def shared_inputs(network: brian2.Network) -> dict[str, SpikeTrain]:
+    """An empty train for MT, if the network has one whose spikes cannot depend on genes."""
+    return {
+        group.name: SpikeTrain(np.zeros(0, np.int32), np.zeros(0, np.int32))
+        for group in network.objects
+        if group.name == "mt"
+        and group.events["spike"] == Equations.mt_threshold
+        and group._refractory is False
+    }

@@ -18,7 +18,7 @@ log, log10, log1p, sqrt, expm1 = np.log, np.log10, np.log1p, np.sqrt, np.expm1
 
 _LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # the first has 21 zero bits
 _SERIES = tuple(1 / math.factorial(n) for n in range(13, 0, -1))
-_TILE = 64  # rows of a matrix that stay in the first-level cache
+_TILE = 8  # rows merged at a time: their loop unrolls, and they stay in the first-level cache
 
 
 @inlined
@@ -123,16 +123,28 @@ def rescale(values: Any, size: int, scale: Any) -> None:
 @inlined
 def merge_transposed(matrix: Any, transposed: Any, touched: Any, rows: int, columns: int) -> None:
     """Move the `touched` columns' sums from `transposed` into `matrix`."""
-    for top in range(0, rows, _TILE):
+    whole = rows - rows % _TILE
+    for top in range(0, whole, _TILE):
         for column in range(columns):
             if touched[column]:
-                for row in range(top, min(top + _TILE, rows)):
-                    matrix[row * columns + column] += transposed[column * rows + row]
+                _move(
+                    matrix, top * columns + column, columns, transposed, column * rows + top, _TILE
+                )
     for column in range(columns):
         if touched[column]:
             touched[column] = False
-            for row in range(rows):
-                transposed[column * rows + row] = 0
+            rest = rows - whole
+            _move(
+                matrix, whole * columns + column, columns, transposed, column * rows + whole, rest
+            )
+
+
+@inlined
+def _move(target: Any, first: int, stride: int, source: Any, start: int, count: int) -> None:
+    for k in range(count):
+        target[first + k * stride] += source[start + k]
+    for k in range(count):
+        source[start + k] = 0
 
 
 @inlined

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterable, Iterator
 
-import brian2
 import numpy as np
 
-from spikemaps.backends.compiler.buffers import SpikeTrain
 from spikemaps.backends.cuda.batch import Batch
 from spikemaps.backends.cuda.device import require_gpu
 from spikemaps.backends.cuda.kernel import translate
 from spikemaps.backends.cuda.threads import Block
-from spikemaps.backends.fused import input_spikes
-from spikemaps.mstd.equations import Equations
+from spikemaps.backends.fused import input_spikes, shared_inputs
 from spikemaps.mstd.model import Values
 from spikemaps.mstd.rig import Outcome, Rig, Trial
 from spikemaps.mstd.settings import ExperimentSettings
@@ -49,14 +46,3 @@ class CudaBackend:
         for _ in self._batch.run(individuals, become, trial.seed):
             state = {key: v.get_value().copy() for key, v in rig.model.variables.items()}
             yield rig.outcome(rig.counter.variables["spike_count"].get_value(), state)
-
-
-def shared_inputs(network: brian2.Network) -> dict[str, SpikeTrain]:
-    """An empty train for MT, if the network has one whose spikes cannot depend on genes."""
-    return {
-        group.name: SpikeTrain(np.zeros(0, np.int32), np.zeros(0, np.int32))
-        for group in network.objects
-        if group.name == "mt"
-        and group.events["spike"] == Equations.mt_threshold
-        and group._refractory is False
-    }

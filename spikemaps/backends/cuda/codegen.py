@@ -5,10 +5,10 @@ from pathlib import Path
 
 import brian2
 
-from spikemaps.backends.cuda.backend import shared_inputs
 from spikemaps.backends.cuda.device import numba_cuda, ptx
 from spikemaps.backends.cuda.kernel import translate
 from spikemaps.backends.cuda.threads import Block
+from spikemaps.backends.fused import shared_inputs
 
 
 def write_sources(

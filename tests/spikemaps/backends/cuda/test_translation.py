@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evolution.presets import PRESETS
-from spikemaps.backends.cuda.backend import shared_inputs
 from spikemaps.backends.cuda.kernel import translate
 from spikemaps.backends.cuda.threads import Block, deal
 from spikemaps.backends.devices import mark_as_used
+from spikemaps.backends.fused import shared_inputs
 from spikemaps.errors import UnsupportedModel
 from spikemaps.mstd.dataset import pixels_of
 from spikemaps.mstd.rig import Rig
