@@ -157,9 +157,8 @@ class Batch:
         return brian2.StateMonitor(source, original.record_variables, recorded, name=name, **timing)
 
     def _timing(self, original: Any) -> dict[str, Any]:
-        rank = self._ranks[original.name]
         clock = brian2.Clock(original.clock.dt, name=f"clock_of_{original.name}")
-        return {"clock": clock, "when": original.when, "order": rank}
+        return {"clock": clock, "when": original.when, "order": self._ranks[original.name]}
 
 
 class _Text:

@@ -82,8 +82,9 @@ class Program:
             text=True,
         )
         if done.returncode:
-            last_words = "".join(done.stderr.strip().splitlines()[-1:])
-            raise ChildProcessError(f"GeNN's exit code was {done.returncode} ({last_words})")
+            said = [line.strip() for line in done.stderr.splitlines() if not line.startswith("#")]
+            why = f" ({said[-1]})" if said else ""
+            raise ChildProcessError(f"GeNN's exit code was {done.returncode}{why}")
         # This file is written last. It holds the seconds taken and the share of the run completed.
         info = folder / "results" / "last_run_info.txt"
         if not info.exists() or info.read_text().split()[1:] != ["1"]:

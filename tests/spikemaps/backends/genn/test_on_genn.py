@@ -20,12 +20,13 @@ from spikemaps.mstd.dataset import load_dataset
 from spikemaps.mstd.equations import Equations
 from spikemaps.mstd.experiment import Draw, Experiment, Job
 from spikemaps.mstd.genes import GENES
+from spikemaps.mstd.model import middle
 from spikemaps.mstd.rig import PEAK_RATE, SHOWN
 from spikemaps.mstd.settings import ExperimentSettings
 
 pytestmark = pytest.mark.usefixtures("genn_cpu")
 
-MIDDLE = {name: (gene.low * gene.high) ** 0.5 for name, gene in GENES.items()}
+MIDDLE = middle(GENES)
 EVOLVED = MIDDLE | {  # the winner of a default search
     "afferent_A_minus": 3.91e-06,
     "afferent_A_plus": 0.000527,
