@@ -2,8 +2,8 @@
 
 python benchmarks/mstd_speed.py RUN_FOLDER [GENOMES]
 
-Genomes are spread evenly over the search. Times are CPU seconds for one evaluation, without building
-or compiling. Use Brian2 2.10 or later: 2.9 loses time by asking the system for it at every step.
+Genomes are spread evenly over the search. Times are CPU seconds for one evaluation, without
+compiling. Use Brian2 2.10 or later: 2.9 loses time by asking the system for it at every step.
 """
 
 import os

@@ -1,6 +1,5 @@
 """Choose the winner on fresh stimuli, then test it once, beside its baselines."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -11,63 +10,59 @@ from threadpoolctl import threadpool_limits
 
 from analysis.mstd.nmf import fit_nmf
 from analysis.mstd.objectives import score
-from evolution.workers import Workers
+from evolution.workers import TIMED_OUT, Workers
 from spikemaps.errors import InputError
 from spikemaps.mstd.experiment import Draw, Experiment, Score
 from spikemaps.mstd.model import Genome
 from spikemaps.mstd.trained import state_dataset
-from spikemaps.storage import RunFolder
 
 RETRAININGS = [Draw("validation", number) for number in range(5)]
 TEST = Draw("test", 0, test=True)
 
 
 def hold_finals(
-    experiment: Experiment, finalists: Sequence[Genome], folder: RunFolder, workers: Workers
-) -> dict[str, Any]:
-    """Write the winning network, and return the fields of the summary."""
-    retrained = list(zip(*workers.score(RETRAININGS, finalists), strict=True))
-    means = [_mean(scores) for scores in retrained]
-    if all(s.failure for scores in retrained for s in scores):
-        reasons = Counter(s.failure for scores in retrained for s in scores)
+    experiment: Experiment, finalists: Sequence[Genome], workers: Workers
+) -> tuple[dict[str, Any], dict[str, xr.Dataset]]:
+    """The fields of the summary, and the files of the winning network by name."""
+    retrained = list(zip(*_in_time(workers.score(RETRAININGS, finalists)), strict=True))
+    means = [-np.inf if all(s.failure for s in scores) else _mean(scores) for scores in retrained]
+    if max(means) == -np.inf:
         raise InputError(
-            f"Every finalist failed ({reasons.most_common(1)[0][0]}). Raise --generations or, in a"
-            " new folder, change the genes' bounds or search.timeout_s."
+            f"Every finalist failed ({retrained[0][0].failure}). Raise --generations or, in a new"
+            " folder, change the genes' bounds."
         )
     winner = finalists[int(np.argmax(means))]
     checks = [TEST, replace(TEST, learning=False), *(replace(d, fine=True) for d in RETRAININGS)]
-    test, untrained, *fine = (scores[0] for scores in workers.score(checks, [winner]))
-    if test.outcome is None:
-        raise InputError(f"The winner's test {test.failure}. Raise search.timeout_s and run again.")
-    dataset = experiment.dataset
+    test, untrained, *fine = (scores[0] for scores in _in_time(workers.score(checks, [winner])))
+    outcome, dataset = test.outcome, experiment.dataset
+    assert outcome is not None
     best = {
-        "weights": (("mt", "mstd"), test.outcome.weights),
+        "weights": (("mt", "mstd"), outcome.weights),
         "test_mt": (("stimulus", "mt"), dataset.test),
-        "test_rates": (
-            ("stimulus", "mstd"),
-            test.outcome.rates[dataset.training :],
-            {"units": "Hz"},
-        ),
+        "test_rates": (("stimulus", "mstd"), outcome.rates[dataset.training :], {"units": "Hz"}),
     }
-    folder.write_dataset("best.nc", xr.Dataset(best))
-    folder.write_dataset("network.nc", state_dataset(test.outcome.state))
     named = {"test": [test], "untrained": [untrained], "fine_step": fine}
-    return {
+    failures = {name: s.failure for name, scores in named.items() for s in scores if s.failure}
+    findings = {
         "fitness": {"validation": max(means), "test": _mean([test]), "fine_step": _mean(fine)},
-        "baselines": {
-            "untrained": _mean([untrained]),
-            **_baselines(experiment, test.outcome.weights),
-        },
-        "failures": {
-            name: s.failure for name, scores in named.items() for s in scores if s.failure
-        },
+        "baselines": {"untrained": _mean([untrained]), **_baselines(experiment, outcome.weights)},
+        "failures": failures,
         "genome": dict(winner),
         "mt_code_known": dataset.code is not None,
     }
+    return findings, {"best.nc": xr.Dataset(best), "network.nc": state_dataset(outcome.state)}
 
 
 def training_stimuli(experiment: Experiment, draw: Draw) -> np.ndarray:
     return experiment.trial(draw).activations[: experiment.dataset.training]
+
+
+def _in_time(results: list[list[Score]]) -> list[list[Score]]:
+    """A timeout says nothing of the network, so it must not become part of the result."""
+    for failure in (s.failure for scores in results for s in scores):
+        if failure.startswith(TIMED_OUT):
+            raise InputError(f"A finalist {failure}. Raise search.timeout_s and run again.")
+    return results
 
 
 def _mean(scores: Sequence[Score]) -> float:

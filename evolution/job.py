@@ -1,6 +1,7 @@
 """The main job: search, test the winner, compare it with NMF, and report."""
 
 import json
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -92,9 +93,10 @@ def carry_out(
             with start(experiment, run.search.timeout_s) as workers:
                 finalists = search(run, folder, workers, progress)
                 progress.say("Retraining the finalists, and testing the winner")
-                findings = hold_finals(experiment, finalists, folder, workers)
-            for stale in ("report.html", comparison.FILE):
-                (folder.path / stale).unlink(missing_ok=True)
+                findings, files = hold_finals(experiment, finalists, workers)
+            _retire_winner(folder)
+            for name, content in files.items():
+                folder.write_dataset(name, content)
             folder.write_summary({"generations": run.generations, **findings})
         result = Result(folder.path)
         if comparing_cores and _networks_compared(folder) != run.networks:
@@ -104,6 +106,14 @@ def carry_out(
         elif not folder.has("report.html"):
             write_report(result)
     return result
+
+
+def _retire_winner(folder: RunFolder) -> None:
+    """Remove what describes an earlier winner, so that a stop can never leave parts of two."""
+    folder.write_summary({})
+    for stale in ("report.html", comparison.FILE):
+        (folder.path / stale).unlink(missing_ok=True)
+    shutil.rmtree(folder.path / "figures", ignore_errors=True)
 
 
 def _refuse_shortening(folder: RunFolder, run: RunSettings) -> None:

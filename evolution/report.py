@@ -31,7 +31,8 @@ def write_report(result: Result, comparison: Sequence[Section] = ()) -> None:
 
 
 def _scores(result: Result) -> Section:
-    settings, fitness = result.settings, np.array(History.load(result.folder).fitness)
+    settings, generations = result.settings, result.summary["generations"]
+    fitness = np.array(History.load(result.folder).fitness[:generations])
     failures = [
         f"The {check.replace('_', ' ')} network failed ({reason}), which counts as 0."
         for check, reason in result.summary["failures"].items()

@@ -8,6 +8,7 @@ from evolution.genome import GenomeSpace
 from evolution.presets import PRESETS
 from evolution.settings import RunSettings
 from spikemaps.backends import find_backend
+from spikemaps.errors import InputError
 from spikemaps.mstd.dataset import BUILT_IN, Dataset, load_dataset
 from spikemaps.mstd.model import Expression
 from spikemaps.mstd.rig import build_model
@@ -16,7 +17,12 @@ from spikemaps.settings import merge
 
 def prepare(*layers: Mapping[str, Any]) -> tuple[RunSettings, Dataset]:
     """Later layers win over earlier ones, these over the preset, and that over the model."""
-    chosen = merge(*layers)
+    chosen = merge(*map(_spelt_out, layers))
+    if len(presets := {str(x["preset"]).lower() for x in layers if x.get("preset")}) > 1:
+        raise InputError(
+            f"The settings file and --preset disagree: {' and '.join(sorted(presets))}."
+            " The file's settings would override the preset's, so drop one of the two."
+        )
     preset = PRESETS[RunSettings.resolve({"preset": chosen.get("preset")}).preset]
     wanted = merge(preset, chosen)
     outline = RunSettings.resolve(wanted | {"genes": {}})
@@ -33,3 +39,11 @@ def prepare(*layers: Mapping[str, Any]) -> tuple[RunSettings, Dataset]:
     GenomeSpace(settings.genes)
     find_backend(settings.backend).check(settings, dataset.pixels)
     return settings, dataset
+
+
+def _spelt_out(layer: Mapping[str, Any]) -> Mapping[str, Any]:
+    """``stimuli = "file"`` means what ``--stimuli file`` does."""
+    stimuli = layer.get("stimuli")
+    return (
+        {**layer, "stimuli": {"source": str(stimuli)}} if isinstance(stimuli, str | Path) else layer
+    )

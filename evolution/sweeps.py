@@ -21,7 +21,7 @@ from evolution.workers import InProcessWorker, cores
 from spikemaps.errors import InputError
 from spikemaps.mstd.dataset import Dataset
 from spikemaps.progress import Progress
-from spikemaps.settings import Settings, merge, read_toml
+from spikemaps.settings import Settings, read_toml
 from spikemaps.storage import RunFolder
 
 _OBJECTIVES = {"basis": "stimulus", "stdp": "neuron"}  # as on the poster
@@ -84,8 +84,10 @@ def run_sweep(
     For each point, each seed's test `score`, and `population` and `lifetime` sparseness.
     """
     outline = SweepSettings.resolve({"kind": kind, "seeds": seeds, "sizes": sizes})
-    chosen = merge(read_toml(config) if config else {}, settings)
-    run, dataset = prepare({"generations": 30, "objective": _OBJECTIVES[outline.kind]}, chosen)
+    if sizes and outline.kind != "basis":
+        raise InputError(f"--size is {sizes[0]}, but only the basis sweep has sizes. Leave it out.")
+    chosen = (read_toml(config) if config else {}, settings)
+    run, dataset = prepare({"generations": 30, "objective": _OBJECTIVES[outline.kind]}, *chosen)
     sweep = outline.model_copy(update={"run": run})
     # The largest first, so that the last to finish are quick.
     places = [(point, repeat) for point in sweep.points()[::-1] for repeat in range(sweep.seeds)]

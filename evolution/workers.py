@@ -16,6 +16,8 @@ from spikemaps.errors import InputError
 from spikemaps.mstd.experiment import Draw, Experiment, Job, Score
 from spikemaps.mstd.model import Genome
 
+TIMED_OUT = "timed out"
+
 
 def cores(workers: int | None) -> int:
     """The number of workers that was asked for, or else of the cores that we may use."""
@@ -56,7 +58,7 @@ class Workers(ABC):
     def _decode(self, job: Job, reply: bytes | None) -> list[Score]:
         """The scores in a reply from a `ProcessPool`."""
         if reply is None:
-            return [Score(-math.inf, f"timed out after {self._timeout:g} s")] * len(job.genomes)
+            return [Score(-math.inf, f"{TIMED_OUT} after {self._timeout:g} s")] * len(job.genomes)
         result = pickle.loads(reply)
         if isinstance(result, Exception):
             raise result

@@ -83,7 +83,8 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
         for key, value in layer.items():
             if isinstance(value, Mapping):
                 below = merged.get(key)
-                merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
+                if isinstance(below, Mapping) or merge(value) or below is None:
+                    merged[key] = merge(below if isinstance(below, Mapping) else {}, value)
             elif value is not None:
                 merged[key] = value
     return merged

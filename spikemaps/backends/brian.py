@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import brian2
 import llvmlite.binding
@@ -28,7 +28,7 @@ _SEED = 'brian::_random_generators[0].seed(std::stoul(std::getenv("SPIKEMAPS_SEE
 
 
 class BrianBackend:
-    batched = False
+    batched: ClassVar[bool] = False
 
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         _check_tools()

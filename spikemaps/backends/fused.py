@@ -1,12 +1,15 @@
 """The `fused` back end: the experiment as one Numba kernel."""
 
 from collections.abc import Iterable, Iterator
+from typing import ClassVar
 
 import brian2
 import numpy as np
 
 from spikemaps.backends.compiler.buffers import SpikeTrain
 from spikemaps.backends.compiler.chance import poisson_train
+from spikemaps.backends.compiler.check import check_network
+from spikemaps.backends.compiler.read import read
 from spikemaps.backends.compiler.simulation import Simulation
 from spikemaps.mstd.equations import Equations
 from spikemaps.mstd.model import Values
@@ -15,7 +18,7 @@ from spikemaps.mstd.settings import ExperimentSettings
 
 
 class FusedBackend:
-    batched = False
+    batched: ClassVar[bool] = False
 
     def __init__(self, settings: ExperimentSettings, pixels: np.ndarray, stimuli: int) -> None:
         self.rig = rig = Rig(settings, pixels, stimuli)
@@ -53,11 +56,16 @@ def input_spikes(trial: Trial, dt: float) -> SpikeTrain:
 
 
 def shared_inputs(network: brian2.Network) -> dict[str, SpikeTrain]:
-    """An empty train for MT, if the network has one whose spikes cannot depend on genes."""
-    return {
-        group.name: SpikeTrain(np.zeros(0, np.int32), np.zeros(0, np.int32))
-        for group in network.objects
-        if group.name == "mt"
-        and group.events["spike"] == Equations.mt_threshold
-        and group._refractory is False
-    }
+    """An empty train for MT, if its spikes follow from the stimuli alone and can be drawn ahead."""
+    mt = next((obj for obj in network.objects if obj.name == "mt"), None)
+    if mt is None or mt.events["spike"] != Equations.mt_threshold or mt._refractory is not False:
+        return {}
+    check_network(network)
+    rate = mt.variables["rate"].get_value
+    writers = [
+        operation
+        for operation in read(network, {}, {}).program.operations
+        if any(ref.array.values == rate for ref in operation.code.written.values())
+    ]
+    silence = SpikeTrain(np.zeros(0, np.int32), np.zeros(0, np.int32))
+    return {"mt": silence} if len(writers) == 1 else {}  # that one presents the stimuli

@@ -53,6 +53,11 @@ def load_dataset(stimuli: StimulusSettings, protocol: ProtocolSettings) -> Datas
     """The split is the same for every seed."""
     code, digest = mt_code(stimuli), None
     if stimuli.source in BUILT_IN:
+        if stimuli.field_of_view is not None or stimuli.frame_rate is not None:
+            raise InputError(
+                f"--field-of-view and --frame-rate describe your own flow, but the stimuli are"
+                f" {stimuli.source!r}. Add --stimuli, or leave them out."
+            )
         activations, known = code.encode(BUILT_IN[stimuli.source]()), True
     else:
         custom = load_stimuli(stimuli.source, stimuli.field_of_view, stimuli.frame_rate)

@@ -1,6 +1,7 @@
 """What a model builder returns, and how a genome becomes the values of its variables."""
 
 import importlib
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -79,15 +80,8 @@ class Expression:
         self._start, self._genes = model.start, genes
         # General names first, so that `object_x` wins over `x`.
         self._targets = {key: name for name in sorted(genes, key=len) for key in model.named(name)}
-        for name, gene in genes.items():
-            if name not in model.genes and not model.named(name):
-                raise InputError(
-                    f"genes.{name} is no gene or variable; {suggest(name, [*model.genes])}"
-                )
-            if gene.same_as and (gene.same_as not in genes or genes[gene.same_as].same_as):
-                raise InputError(
-                    f"genes.{name}.same_as is {gene.same_as!r}. Name a gene with its own bounds."
-                )
+        for name in genes:
+            _check_gene(name, genes, model, sets_a_variable=name in self._targets.values())
         for key, name in self._targets.items():
             if not brian2.have_same_dimensions(model.variables[key].dim, _UNITS[genes[name].unit]):
                 raise InputError(
@@ -102,6 +96,23 @@ class Expression:
             for name, value in complete(genome, self._genes).items()
         }
         return {key: si[name] for key, name in self._targets.items()} | self._start(si, rng)
+
+
+def _check_gene(name: str, genes: Mapping[str, Gene], model: Model, sets_a_variable: bool) -> None:
+    gene, own = genes[name], model.genes.get(name)
+    if own is None and not sets_a_variable:
+        raise InputError(
+            f"genes.{name} would set no variable, or only such as have genes of their own;"
+            f" {suggest(name, [*model.genes])}"
+        )
+    if own is not None and not sets_a_variable and gene.unit != own.unit:
+        raise InputError(f"genes.{name}.unit is {gene.unit!r}. Give it in {own.unit!r}.")
+    original = genes.get(gene.same_as or name)
+    if original is None or original.same_as or original.unit != gene.unit:
+        raise InputError(
+            f"genes.{name}.same_as is {gene.same_as!r}. Name a gene with its own bounds, and with"
+            f" the unit {gene.unit!r}."
+        )
 
 
 def middle(genes: Mapping[str, Gene]) -> dict[str, float]:
@@ -126,9 +137,12 @@ def find_builder(name: str) -> Builder:
     if module == "__main__":
         raise InputError(f"Setting model is {name!r}. Workers must import it: move it to a module.")
     try:
-        return getattr(importlib.import_module(module), function)
+        builder = getattr(importlib.import_module(module), function)
+        inspect.signature(builder).bind("settings", "pixels", "rng")
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise InputError(
             f"Setting model is {name!r}, but that cannot be loaded: {error}. Name a builder as"
-            " module:function, in a module that is installed or in the current folder."
+            " module:function, which takes (settings, pixels, rng) and is installed or in the"
+            " current folder."
         ) from error
+    return builder

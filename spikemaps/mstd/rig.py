@@ -90,11 +90,18 @@ def build_model(settings: ExperimentSettings, pixels: np.ndarray) -> Model:
         )
     with _building(settings):
         model = find_builder(settings.model)(network, pixels, stream(settings.seed, "wiring"))
+        step = brian2.defaultclock.dt_
     if not isinstance(model, Model):
         raise InputError(
             f"{settings.model} returned {model!r}. Return a spikemaps.mstd.model.Model."
         )
     mark_as_used(model.network)
+    for name in ("mt", "mstd"):
+        if (own := model.network[name].clock).dt_ != step:
+            raise InputError(
+                f"The model gives {name} its own dt of {own.dt}. Leave that out, and set"
+                " protocol.dt_ms, so that the winner can be checked at a finer step."
+            )
     return model
 
 

@@ -23,7 +23,8 @@ class Gene(Settings):
     def _check_bounds(self) -> Self:
         if self.low > self.high:
             raise ValueError(f"low is {self.low} and high is {self.high}; swap them.")
-        if self.scale == "log" and self.low <= 0 and self.evolves:
+        is_time = self.unit in ("ms", "s")
+        if self.scale == "log" and (self.low < 0 or (self.low == 0 and (self.evolves or is_time))):
             raise ValueError(f'low is {self.low}; raise it above 0, or set scale = "linear".')
         return self
 

@@ -107,7 +107,7 @@ def test_a_dask_cluster_gives_the_same_though_a_worker_dies(
 
 
 def test_evaluations_that_time_out_are_recorded(small_config, tmp_path):
-    with pytest.raises(InputError, match=r"Every finalist failed \(timed out"):
+    with pytest.raises(InputError, match=r"A finalist timed out"):
         evolve(tmp_path, small_config, generations=1, search={"timeout_s": 0.01}, quiet=True)
     assert "4 timed out after 0.01 s" in (tmp_path / "run.log").read_text()
 

@@ -34,6 +34,11 @@ TEMPLATES = 'stimuli.source = "templates"\n'  # quicker to load than the default
         ("genes.mstd_T = {low = 0}", "raise it above 0"),
         ('genes.mstd_T = {unit = "Hz"}', "does not fit the variable T"),
         ("genes.mstd_targt = {low = 1, high = 2}", "did you mean 'mstd_target'"),
+        ("genes.alpha = {low = 1, high = 2}", "genes.alpha would set no variable"),
+        ("genes.mstd_T = {low = 0, high = 0}", "raise it above 0"),
+        ('genes.mstd_T = {same_as = "mstd_target"}', "with the unit 's'"),
+        ('model = "math:sqrt"', "takes .settings, pixels, rng."),
+        ("stimuli.frame_rate = 30", "Add --stimuli"),
         ('genes.mstd_T = {same_as = "nothing"}', "same_as is 'nothing'"),
     ],
 )
@@ -72,3 +77,13 @@ def test_resolved_settings_resolve_to_themselves(preset, genes):
 def test_a_file_as_windows_saves_it_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_bytes(b'\xef\xbb\xbf# Title\r\n\r\nobjective = "Flat"\r\n')
     assert RunSettings.resolve(read_toml(tmp_path / "a.toml")) == RunSettings(objective="flat")
+
+
+def test_a_bare_stimuli_line_names_the_source():
+    with pytest.raises(InputError, match=r"mine\.csv"):
+        prepare({"stimuli": "mine.csv"}, {"stimuli": {"source": None}})
+
+
+def test_a_resolved_file_cannot_pose_as_another_preset():
+    with pytest.raises(InputError, match="default and poster"):
+        prepare({"preset": "default"}, {"preset": "poster"})

@@ -49,19 +49,23 @@ class MonitorLog(Buffer):
         if width is not None:
             self.columns["t"] = np.empty(self.capacity)
 
+    def open(self) -> None:
+        self._rows = self._monitor.variables["N"].get_value().item()
+
     def drain(self) -> None:
+        """If Ctrl+C cuts this short, calling it again completes it."""
         cells, variables = int(self.fill[0]), self._monitor.variables
         if cells == 0:
             return
         width = max(self._width or 0, 1)
-        old = variables["N"].get_value().item()
-        self._monitor.resize(old + cells // width)
-        variables["N"].get_value()[0] = old + cells // width
+        old, new = self._rows, self._rows + cells // width
+        self._monitor.resize(new)
+        variables["N"].get_value()[0] = new
         for name, column in self.columns.items():
             rows = column[:cells].reshape(-1, width)
             stored = variables[name].get_value()
             stored[old:] = rows[:, 0] if stored.ndim == 1 else rows[:, : self._width]
-        self.fill[0] = 0
+        self._rows, self.fill[0] = new, 0
 
 
 class SpikeList(Buffer):
@@ -104,12 +108,21 @@ class ReplayedTrain(Buffer):
     def open(self) -> None:
         train = self._trains[self._group.name]
         if train is not self._train:
-            self.ticks = np.ascontiguousarray(train.ticks, np.int32)
-            self.neurons = np.ascontiguousarray(train.neurons, np.int32)
+            self.ticks, self.neurons = self._whole(train.ticks), self._whole(train.neurons)
             self._check()
             self._train = train
         now = self._group.clock.variables["timestep"].get_value().astype(np.int32)
         self.cursor[:] = np.searchsorted(self.ticks, now)
+
+    def _whole(self, numbers: Any) -> np.ndarray:
+        if np.asarray(numbers).dtype.kind == "f":
+            if hasattr(numbers, "dim") or np.any(np.abs(numbers - np.rint(numbers)) > 1e-3):
+                raise InputError(
+                    f"The train for {self._group.name!r} needs whole numbers, without units. Give"
+                    " its ticks as times / dt."
+                )
+            numbers = np.rint(numbers)
+        return np.require(numbers, np.int32, ["C", "W"])
 
     def _check(self) -> None:
         ticks, neurons, size = self.ticks, self.neurons, len(self._group)

@@ -177,7 +177,7 @@ def _decay_candidates(program: Program, sweep: Operation) -> Iterator[str]:
         sensitive = any(
             operation is sweep
             or _runs_for_all_each_step(operation)
-            or any(alias in expressions.stepwise_names(s.value) for s in operation.code.statements)
+            or _decides_a_jump(operation.code, alias)
             for operation, alias in uses
         )
         whole = ref.array.size == sweep.size and ref.array.dtype.kind == "f"
@@ -185,12 +185,22 @@ def _decay_candidates(program: Program, sweep: Operation) -> Iterator[str]:
             yield name
 
 
+def _influenced_by(code: Code, name: str) -> set[str]:
+    influenced = {name}
+    for statement in code.vectors:
+        if expressions.names(statement.value) & influenced:
+            influenced.add(statement.target)
+    return influenced
+
+
+def _decides_a_jump(code: Code, name: str) -> bool:
+    influenced = _influenced_by(code, name)
+    return any(expressions.stepwise_names(s.value) & influenced for s in code.vectors)
+
+
 def _linear_update(code: Code, name: str, constants: set[str]) -> list[Statement]:
     """The statements that update `name`, if they only multiply it and affect nothing else."""
-    involved = {name}
-    for statement in code.vectors:
-        if expressions.names(statement.value) & involved:
-            involved.add(statement.target)
+    involved = _influenced_by(code, name)
     steps = [statement for statement in code.vectors if statement.target in involved]
     linear = all(
         step.guard is None and expressions.is_linear(step.value, involved, constants)

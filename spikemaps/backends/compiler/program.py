@@ -236,7 +236,8 @@ class Program:
 
     def writers(self, array: Array) -> Iterator[Operation]:
         for operation in self.operations:
-            if any(ref.array is array for ref in operation.code.written.values()):
+            decays = isinstance(operation, Decay) and operation.array is array
+            if decays or any(ref.array is array for ref in operation.code.written.values()):
                 yield operation
 
     def writes(self, array: Array) -> bool:

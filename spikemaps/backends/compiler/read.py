@@ -1,5 +1,6 @@
 """Read a checked Brian2 network into a program."""
 
+import weakref
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -141,6 +142,11 @@ class _Reader:
         projection = self.bindings.projection(monitor.source)
         if projection is None and "_synaptic_pre" in monitor.source.variables:
             check.refuse(monitor, "recording from synapses that are not in the network")
+        if (
+            monitor.codeobj is None
+        ):  # what record_single_timestep calls, and Brian2's run would make
+            proxy, namespace = weakref.proxy(monitor), self.bindings.namespace
+            monitor.codeobj = lambda: proxy.create_default_code_object(namespace)()
         width = monitor.n_indices
         code, log = self._log(monitor, clock, burst=max(width, 1), width=width)
         return ir.RecordState(clock, code, indices, projection, log)
@@ -148,7 +154,9 @@ class _Reader:
     def _log(
         self, monitor: Any, clock: ir.Clock, burst: int, width: int | None = None
     ) -> tuple[ir.Code, ir.Log]:
-        reader = CodeReader(monitor, monitor.abstract_code, self.bindings)
+        reader = CodeReader(
+            monitor, "\n".join(sorted(monitor.abstract_code.splitlines())), self.bindings
+        )
         log = buffers.MonitorLog(monitor, burst, width)
         self.buffers.append(log)
 

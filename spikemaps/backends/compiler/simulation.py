@@ -56,13 +56,7 @@ def fuse(
 
 
 class Simulation:
-    """A network and its kernel. All state stays in the network's own objects.
-
-    Attributes
-    ----------
-    replay
-        The replayed spike trains, by group name. They may be replaced between runs.
-    """
+    """A network and its kernel. All state stays in the network's own objects."""
 
     def __init__(
         self,
@@ -73,10 +67,15 @@ class Simulation:
         fold: bool = True,
     ) -> None:
         self.network = network
-        self.replay = dict(replay)
+        self._replay = dict(replay)
         self._namespace: ChainMap[str, Any] = ChainMap({}, namespace)  # type: ignore[arg-type]
         self._follow_caller, self._fold = follow_caller, fold
         self._prepare()
+
+    @property
+    def replay(self) -> dict[str, SpikeTrain]:
+        """The replayed spike trains, by group name. Its entries may be replaced between runs."""
+        return self._replay
 
     @property
     def source(self) -> str:
@@ -97,6 +96,8 @@ class Simulation:
         """
         if not _is_duration(duration):
             raise InputError(f"duration is {duration!r}; give a time of 0 or more, like 5*second.")
+        if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+            raise InputError(f"seed is {seed!r}; give a whole number of 0 or more.")
         if namespace is None:
             namespace = _callers_variables() if self._follow_caller else {}
         self._namespace.maps[0] = namespace  # type: ignore[call-overload]

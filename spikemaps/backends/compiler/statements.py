@@ -93,6 +93,13 @@ class CodeReader:
             dtype = np.dtype(statement.dtype)
             wide = statement.scalar and dtype.kind == "f"
             self.locals[target] = self._bindings.names.new(target, np.float64 if wide else dtype)
+        elif target not in self._known:
+            dtypes = self._bindings.names.dtypes
+            if dtypes[self.locals[target]].kind != "f" == expressions.kind(value, dtypes):
+                # Brian2's compiled targets would truncate it, and its NumPy target would not.
+                check.refuse(
+                    self._runner, f"a real value for {target!r}, which began as an integer"
+                )
         return Statement(self.locals[target], value)
 
     def _check_write(self, name: str, variable: Any) -> None:
@@ -115,6 +122,7 @@ class CodeReader:
             # Brian2 has one not_refractory for both, so the outcome depends on how they are named.
             check.refuse(self._runner, "(unless refractory) variables of both neurons together")
         self._variables = {**self._variables, condition.name: condition}
+        self._known[condition.name] = condition
         self._indices[condition.name] = self._indices[target]
         return self._local(condition.name)
 
@@ -176,7 +184,9 @@ class CodeReader:
             array = bindings.parameter(f"{name}_{what}", dtype, value)
             return expressions.name(self._refer(what, array, Axis.SHARED))
 
-        values = bindings.in_place(name, np.float64, lambda: np.ravel(table().values))
+        values = bindings.in_place(
+            name, np.float64, lambda: np.require(table().values, None, ["C", "W"]).ravel()
+        )
         # Brian2 rounds time to a finer grid first, so that a row starts on its own time step.
         fineness = _find_K(self._group.clock.dt_, table().dt)
         row = expressions.call(

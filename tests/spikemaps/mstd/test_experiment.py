@@ -1,6 +1,7 @@
 """The experiment, and its back ends against each other."""
 
 import dataclasses
+import functools
 import shutil
 from importlib.metadata import version
 
@@ -9,9 +10,10 @@ import numpy as np
 import pytest
 
 from spikemaps import InputError, SpikeTrain, fuse
-from spikemaps.backends.fused import input_spikes
-from spikemaps.mstd import wiring
+from spikemaps.backends.fused import input_spikes, shared_inputs
+from spikemaps.mstd import network, wiring
 from spikemaps.mstd.dataset import load_dataset, pixels_of
+from spikemaps.mstd.equations import Equations
 from spikemaps.mstd.experiment import Draw, Experiment, Job, judge
 from spikemaps.mstd.genes import GENES
 from spikemaps.mstd.model import Expression, middle
@@ -80,6 +82,14 @@ def test_mt_fires_at_twenty_hertz_times_activation_while_the_stimulus_is_on():
     assert (train.ticks % 2000 < 1000).all()
     rates = np.bincount(train.neurons % 3, minlength=3) / (100 * 40 * 0.5)
     np.testing.assert_allclose(rates, [0, 5, 20], rtol=0.03)
+
+
+@pytest.mark.parametrize(
+    ("mt", "shared"), [("rate : Hz", True), ("drate/dt = -rate/ms : Hz", False)]
+)
+def test_input_spikes_are_drawn_ahead_only_if_the_stimuli_decide_them(monkeypatch, mt, shared):
+    monkeypatch.setattr(network, "build", functools.partial(network.build, equations=Equations(mt)))
+    assert bool(shared_inputs(Rig(ExperimentSettings(), pixels_of(1800), 1).network)) == shared
 
 
 def test_learning_is_what_earns_the_score(dataset):

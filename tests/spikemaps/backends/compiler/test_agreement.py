@@ -281,3 +281,25 @@ def test_poisson_units_that_are_sure_to_fire_or_not(matches_brian):
         return Network(units, SpikeMonitor(units, name="spikes"))
 
     assert "draw_spikes" in matches_brian(build, lambda _, run: run(5 * ms)).source
+
+
+def test_a_refractory_source_a_read_only_table_and_a_last_sample(matches_brian):
+    def build():
+        values = np.arange(1.0, 4)
+        values.flags.writeable = False
+        source = NeuronGroup(
+            2,
+            "dv/dt = table(t)/ms : 1 (unless refractory)",
+            threshold="v > 1",
+            reset="v = 0",
+            refractory=1 * ms,
+            method="euler",
+            namespace={"table": TimedArray(values, dt=2 * ms)},
+            name="source",
+        )
+        target = NeuronGroup(2, "", threshold="t_in_timesteps % 3 == i", name="target")
+        link = Synapses(source, target, on_post="v_pre -= 0.01", name="link")
+        link.connect()
+        return Network(source, target, link, StateMonitor(source, "v", True, name="states"))
+
+    matches_brian(build, lambda net, run: [run(6 * ms), net["states"].record_single_timestep()])

@@ -60,7 +60,8 @@ UNSUPPORTED = {
     "'cells.*double": with_own_function,
     "'cells.*type uint64": lambda: [cells("v : integer", dtype={"v": np.uint64})],
     "'cells.*shared 'total'": lambda: [cells("v : 1\ntotal : 1 (shared)", reset="total += 1")],
-    "'cells.*differs between": lambda: [cells(reset="step = 1; step += v; v = step")],
+    "'cells.*differs between": lambda: [cells(reset="step = 1.0; step += v; v = step")],
+    "'cells.*began as an integer": lambda: [cells(reset="share = i; share /= 4; v = share")],
     "'cells.*read-only 'i'": lambda: [cells(reset="i = 0")],
     "'other'.*no whole multiple": lambda: [cells(), cells(name="other", dt=0.25 * ms)],
     "'chatty'.*run": with_own_run_method,
@@ -117,7 +118,9 @@ def test_bad_durations(duration):
         fuse(Network(cells())).run(duration)
 
 
-@pytest.mark.parametrize(("ticks", "neurons"), [([0], [4]), ([0], [-1]), ([2, 1], [0, 0])])
+@pytest.mark.parametrize(
+    ("ticks", "neurons"), [([0], [4]), ([0], [-1]), ([2, 1], [0, 0]), ([0.5], [0]), ([1] * ms, [0])]
+)
 def test_bad_replayed_trains(ticks, neurons):
     with pytest.raises(InputError, match="train for 'cells'"):
         fuse(Network(cells()), replay={"cells": SpikeTrain(ticks, neurons)}).run(1 * ms)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from spikemaps import SpikeTrain, fuse
-from spikemaps.backends.compiler import buffers, runtime
+from spikemaps.backends.compiler import runtime
 from spikemaps.backends.compiler.chance import poisson_train
 
 CHANCES = np.array([0, 0.001, 0.02, 0, 0.3, 0.9, 1, 0.05])
@@ -104,14 +104,15 @@ def test_single_precision_stays_single_and_close():
 
 def test_an_interrupted_run_leaves_a_consistent_network(monkeypatch):
     network = poisson_network()
-    drain, calls = buffers.MonitorLog.drain, iter([KeyboardInterrupt])
+    resize, calls = SpikeMonitor.resize, iter([KeyboardInterrupt])
 
-    def interrupt_once(log):
+    def interrupt_once(monitor, size):
+        resize(monitor, size)
+        monitor.variables["N"].set_value(size)
         for interruption in calls:
             raise interruption
-        drain(log)
 
-    monkeypatch.setattr(buffers.MonitorLog, "drain", interrupt_once)
+    monkeypatch.setattr(SpikeMonitor, "resize", interrupt_once)
     with pytest.raises(KeyboardInterrupt):
         fuse(network).run(100 * second)
     assert 0 * second < network.t < 100 * second

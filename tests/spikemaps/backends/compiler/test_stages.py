@@ -41,6 +41,7 @@ def test_only_uniform_constants_that_no_code_writes_are_folded():
         ("dx/dt = -x/ms : 1\ndy/dt = x/ms : 1", "i == 1", "x += 1", False),
         ("dx/dt = -x/ms : 1", "x > 1", "x = 0", False),
         ("dx/dt = -x/ms : 1", "i == 1", "x += int(x < 1)", False),
+        ("dx/dt = -x/ms : 1\nready = 2*x : 1", "i == 1", "x += int(ready < 1)", False),
     ],
 )
 def test_decay_is_deferred(model, threshold, reset, deferred):
@@ -65,6 +66,12 @@ def test_poisson_spikes_are_drawn_by_event(rates, by_event):
 
 def test_a_rate_that_spikes_change_is_drawn_step_by_step():
     group = NeuronGroup(9, "rate : Hz", threshold="rand() < rate*dt", reset="rate /= 2")
+    assert not has(plan_of(group), ir.Bernoulli)
+
+
+def test_a_rate_that_a_faster_clock_decays_is_drawn_step_by_step():
+    group = NeuronGroup(300, "chance : 1", threshold="rand() < chance", dt=1 * ms)
+    group.run_regularly("chance *= 0.5", dt=0.1 * ms)
     assert not has(plan_of(group), ir.Bernoulli)
 
 
