@@ -1,13 +1,15 @@
 """An iteration of spiking GCAL on one core, against the rate model and against Brian2's own run.
 
 Brian2 runs the same network with its default runtime target (Cython if there is a C++ compiler).
-Its standalone mode cannot alternate with the learning step.
+Its standalone mode cannot alternate with the learning step. Most of Brian2's time goes into
+preparing each short run, so the time steps of both are also timed alone.
 """
 
 import time
 
 import numpy as np
 import typer
+from brian2 import second
 
 from spikemaps import v1
 
@@ -17,6 +19,16 @@ def milliseconds(model, iterations):
     began = time.process_time()
     model.train(iterations)
     return 1e3 * (time.process_time() - began) / iterations
+
+
+def stepping_milliseconds(simulation, trials=50):
+    """The cost of a 200 ms trial within one long run, less the preparation of that run."""
+    seconds = []
+    for duration in (0, 0.2 * trials):
+        began = time.process_time()
+        simulation.run(duration * second, namespace={})
+        seconds.append(time.process_time() - began)
+    return 1e3 * (seconds[1] - seconds[0]) / trials
 
 
 def main(iterations: int = 5000, density: float = 48, area: float = 1):
@@ -37,11 +49,13 @@ def main(iterations: int = 5000, density: float = 48, area: float = 1):
         f"Correlation on the same weights, over 100 new inputs: {np.corrcoef(responses)[0, 1]:.4f}"
     )
 
-    spiking.simulation = spiking.network
+    fused, spiking.simulation = spiking.simulation, spiking.network
     brian_ms = milliseconds(spiking, 20)
     print(f"Rate model       {rate_ms:8.2f} CPU ms per iteration")
     print(f"Spiking, fused   {fused_ms:8.2f}  {fused_ms / rate_ms:.1f} times the rate model")
     print(f"Spiking, Brian2  {brian_ms:8.2f}  {brian_ms / fused_ms:.0f} times fused")
+    ours, brians = map(stepping_milliseconds, (fused, spiking.network))
+    print(f"Time steps alone: fused {ours:.2f}, Brian2 {brians:.2f}, {brians / ours:.0f} times")
 
 
 if __name__ == "__main__":

@@ -25,13 +25,13 @@ COMPARISONS: dict[str, dict[str, dict[str, Any]]] = {
         for weights in (0, 1)
     },
     # More area gives more columns of the same size.
-    "area": {f"area {area}": LISSOM | {"area": area} for area in (1, 1.5, 2)},
+    "area": {f"area {area}": {"area": area} for area in (1, 1.5, 2)},
     # More density gives the same map in finer detail.
     "retina": {
         f"retina, LGN {density}": LISSOM | {"lgn": {"retina_density": density, "density": density}}
         for density in (24, 48, 72)
     },
-    "density": {f"density {d}": LISSOM | {"density": d} for d in (36, 48, 72, 96, 144)},
+    "density": {f"density {d}": {"density": d} for d in (24, 36, 48, 72, 96)},
     # Gain control and homeostasis let GCAL work at any contrast.
     "contrast": {
         f"{model.upper()} {contrast:.0%}": {"model": model, "input": {"contrast": contrast}}

@@ -10,7 +10,7 @@ from spikemaps import v1
 
 
 def main(
-    images: str = "natural", out: Path = Path("runs"), prenatal: int = 6000, postnatal: int = 14_000
+    images: str = "natural", out: Path = Path("runs"), prenatal: int = 6000, postnatal: int = 4000
 ) -> None:
     worlds = {
         "Turned images": {"pattern": images},

@@ -165,9 +165,9 @@ def noise(retina: Retina, rng: np.random.Generator) -> np.ndarray:
     return rng.random(retina.shape, np.float32)
 
 
-def retinal_waves(retina: Retina, rng: np.random.Generator) -> np.ndarray:
+def retinal_waves(retina: Retina, rng: np.random.Generator, noise_ratio: float = 0.5) -> np.ndarray:
     """Noisy disks, the stand-in for spontaneous activity before the eyes open."""
-    return (2 * smooth_disks(retina, rng) + noise(retina, rng)) / 3
+    return (smooth_disks(retina, rng) + noise_ratio * noise(retina, rng)) / (1 + noise_ratio)
 
 
 class Photographs:

@@ -29,7 +29,7 @@ def v1(
         ),
     ] = None,
     contrast: Annotated[
-        float | None, Option(help="Of the inputs; 1 is 100%.  [default: 1]")
+        float | None, Option(help="Of the inputs; 1 is 100%.  [default: 1; GCAL with waves: 0.1]")
     ] = None,
     prenatal: Annotated[
         int | None, Option(help="How many of the first iterations see retinal waves.")

@@ -49,7 +49,7 @@ class InputStream:
             "gaussians": partial(patterns.oriented_gaussians, separation=separation),
             "round": partial(patterns.round_gaussians, separation=separation),
             "signed": partial(patterns.signed_gaussians, separation=separation),
-            "waves": patterns.retinal_waves,
+            "waves": partial(patterns.retinal_waves, noise_ratio=self._inputs.wave_noise),
             "disks": patterns.smooth_disks,
             "noise": patterns.noise,
         }

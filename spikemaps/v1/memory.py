@@ -10,8 +10,8 @@ from spikemaps.errors import InputError
 from spikemaps.v1.geometry import TILE, Field
 from spikemaps.v1.settings import V1Settings
 
-_LIBRARIES = 300e6  # bytes for Python, Numba and the report
-_BYTES_PER_SYNAPSE = 100  # at the peak of building Brian2's Synapses and compiling them
+_LIBRARIES = 350e6  # bytes for Python, Numba and the report
+_BYTES_PER_SYNAPSE = 65  # at the peak of building Brian2's Synapses and compiling them
 _BYTES_PER_PIXEL = 200  # patterns and their temporary arrays
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 

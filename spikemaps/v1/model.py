@@ -17,6 +17,8 @@ from spikemaps.v1.memory import connection_estimate, require_memory
 from spikemaps.v1.projection import Projection, gaussian
 from spikemaps.v1.settings import Change, V1Settings
 
+LATERAL = ("excitatory", "inhibitory")
+
 _RUNAWAY = 2.0**40  # activity is held here, short of overflow, so that it can be reported
 _WORTH_THREADS = 5e6  # connections; a smaller sheet finishes a step before a thread wakes
 
@@ -55,13 +57,14 @@ class V1:
         #: Those that learn, with their rates per connection.
         self._rates = {
             name: rate / getattr(self, name).field.size
-            for name in ("afferent", "excitatory", "inhibitory")
+            for name in ("afferent", *LATERAL)
             if (rate := getattr(settings, name).learning_rate) or name != "excitatory"
         }
         #: γ_A and γ_n, which experiments may change between presentations.
         self.afferent_strength = settings.afferent.strength
         self.afferent_normalisation = settings.afferent.normalisation
-        self._inhibitory_strength = settings.inhibitory.strength
+        #: γ_E and γ_I, as the schedule has left them.
+        self.lateral_strengths = {name: getattr(settings, name).strength for name in LATERAL}
         self._steps = settings.response.steps
         self._set_thresholds(settings.response.threshold, settings.response.saturation)
         self._mean_activity = np.full_like(self._thresholds, settings.response.target_activity)
@@ -177,7 +180,7 @@ class V1:
 
     def _settle(self, excess: np.ndarray) -> np.ndarray:
         """The settled response to afferent drive that exceeds the thresholds by `excess`."""
-        strengths = (self.settings.excitatory.strength, self._inhibitory_strength)
+        strengths = [self.lateral_strengths[name] for name in LATERAL]
         fixed = (
             self.excitatory.blocks,
             self.inhibitory.blocks,
@@ -237,4 +240,4 @@ class V1:
         if change.inhibitory_rate is not None:
             self._rates["inhibitory"] = change.inhibitory_rate / self.inhibitory.field.size
         if change.inhibitory_strength is not None:
-            self._inhibitory_strength = change.inhibitory_strength
+            self.lateral_strengths["inhibitory"] = change.inhibitory_strength

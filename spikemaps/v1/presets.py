@@ -20,6 +20,8 @@ _GCAL = {
     "excitatory": _projection(0.104, 0.025, strength=1.7, rate=0) | {"random": False},
     "inhibitory": _projection(0.22917, 0.075, strength=1.4, rate=0.3),
 }
+# Our choice: at full contrast, gain control lifts a wave's noise to the level of its edge.
+_FAINT = {"input": {"contrast": 0.1}}
 _NO_GAIN_CONTROL = {"lgn": {"gain_control": False}}
 _NO_HOMEOSTASIS = {"response": {"homeostasis": False}}
 
@@ -42,6 +44,8 @@ _LISSOM_INHIBITION = {1000: (2.2, 0.4), 2000: (2.6, 0.6), 5000: (None, 1.0)}
 
 def preset(model: Any, inputs: "InputSettings") -> dict[str, Any]:
     """The layer that turns the defaults into `model`, as it is used with these inputs."""
+    waves = "waves" in (inputs.pattern, inputs.prenatal_iterations and inputs.prenatal_pattern)
+    gcal = merge(_GCAL, _FAINT if waves else {})
     match model:
         case "lissom":
             return _lissom(inputs)
@@ -50,10 +54,10 @@ def preset(model: Any, inputs: "InputSettings") -> dict[str, Any]:
         case "al":
             return merge(_GCAL, _NO_GAIN_CONTROL)
         case "gcl":
-            return merge(_GCAL, _NO_HOMEOSTASIS)
+            return merge(gcal, _NO_HOMEOSTASIS)
         case "spiking":
-            return merge(_GCAL, {"spiking": {}})
-    return _GCAL
+            return merge(gcal, {"spiking": {}})
+    return gcal
 
 
 def _lissom(inputs: "InputSettings") -> dict[str, Any]:

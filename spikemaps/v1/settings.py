@@ -21,6 +21,7 @@ class InputSettings(Settings):
     pattern: str = "gaussians"  #: one of `PATTERNS`, or the path of an image or a folder
     contrast: float = Field(default=1.0, gt=0, le=10)
     separation: float = Field(default=0.0, ge=0)  #: least distance between Gaussians' centres
+    wave_noise: float = Field(default=0.5, ge=0)  #: height of the noise over that of the disk
     rotate: bool = True  #: turn photographs at random
     prenatal_iterations: int = Field(
         default=0, ge=0
@@ -180,12 +181,16 @@ class V1Settings(Settings):
                 f"the change at iteration {change.iteration} alters excitatory connections, which"
                 " are fixed; give excitatory.learning_rate a value above 0."
             )
-        if (change.threshold is None) != (change.saturation is None) and self.response.saturation:
+        threshold, saturation = change.threshold, change.saturation
+        if saturation is None:
+            valid = threshold is None or self.response.saturation is None
+        else:
+            valid = threshold is not None and saturation > threshold
+        if not valid:
             raise ValueError(
-                f"at iteration {change.iteration}, give threshold and saturation both."
+                f"the change at iteration {change.iteration} has threshold {threshold} and"
+                f" saturation {saturation}; give both, with saturation the greater."
             )
-        if change.saturation is not None and change.saturation <= (change.threshold or 0):
-            raise ValueError(f"at iteration {change.iteration}, set saturation above threshold.")
 
     def _check_torus(self) -> None:
         radii = (LGN_RADIUS, self.afferent.radius, self.excitatory.radius, self.inhibitory.radius)

@@ -16,7 +16,7 @@ from numba import njit
 
 import spikemaps
 from spikemaps.errors import InputError
-from spikemaps.v1.model import V1
+from spikemaps.v1.model import LATERAL, V1
 from spikemaps.v1.projection import Projection
 from spikemaps.v1.settings import SpikingSettings, V1Settings
 
@@ -35,7 +35,6 @@ spike_count : 1
 THRESHOLD = "v >= 1"
 RESET = "v -= 1; spike_count += int(t > counting_starts)"
 
-_LATERAL = ("excitatory", "inhibitory")
 _RESTING = {"v": 0.5, "excitatory": 0, "inhibitory": 0, "spike_count": 0}  # 0.5 rounds the counts
 _GENN_SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]
 
@@ -70,7 +69,7 @@ def build_network(model: V1, image: np.ndarray, dtype: type = np.float32) -> bri
     group.excess = (model.drive(image) - model.thresholds).ravel()
     network = brian2.Network(group)
     network.schedule = _GENN_SCHEDULE
-    for name in _LATERAL:
+    for name in LATERAL:
         projection = getattr(model, name)
         sources, targets, places = _by_source(projection)
         synapses = brian2.Synapses(
@@ -124,7 +123,7 @@ class SpikingV1(V1):
             for name in (*_RESTING, "excess", "excitatory_scale", "inhibitory_scale")
         }
         self._mirrors = {}
-        for name in set(_LATERAL) & set(self._rates):
+        for name in set(LATERAL) & set(self._rates):
             sources, _, places = _by_source(getattr(self, name))
             starts = np.searchsorted(sources, np.arange(self.sheet.side**2 + 1))
             weights = self.network[f"{name}_synapses"].variables["w"].get_value()
@@ -169,7 +168,7 @@ def _by_source(projection: Projection) -> tuple[np.ndarray, np.ndarray, np.ndarr
 
 def _scales(model: V1, name: str) -> np.ndarray:
     totals = model.sheet.from_tiles(getattr(model, name).blocks.totals).ravel()
-    return getattr(model.settings, name).strength / totals
+    return model.lateral_strengths[name] / totals
 
 
 @njit(cache=True)

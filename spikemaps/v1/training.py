@@ -19,7 +19,7 @@ from spikemaps.v1.report import build_report
 from spikemaps.v1.settings import V1Settings
 
 COMMAND = "spikemaps v1"
-_STATUS_SECONDS, _CHECKPOINT_SECONDS = 3, 30
+_STATUS_SECONDS, _CHECKPOINT_SECONDS = 5, 30
 
 
 @dataclass(frozen=True)

@@ -135,6 +135,12 @@ def test_waves_come_before_the_users_images(tmp_path):
     assert np.ptp(inputs[3]) > 0.01  # the eyes differ
 
 
+def test_waves_are_faint_only_under_gain_control():
+    assert V1Settings(input={"pattern": "waves"}).input.contrast == 0.1
+    assert V1Settings(input={"prenatal_iterations": 9}).input.contrast == 0.1
+    assert V1Settings(model="lissom", input={"pattern": "waves"}).input.contrast == 1
+
+
 def test_the_memory_estimate_is_close():
     model = small(density=60)
     weights = sum(array.nbytes for array in model.state().values())
