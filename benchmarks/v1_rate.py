@@ -54,7 +54,7 @@ class SparseGCAL:
 
 def time_ours(settings, iterations, threads=1, clock=time.process_time):
     model = v1.build(settings, threads)
-    model.train(1)  # compiles
+    model.train(20)  # compiles, for one thread and for many
     began = clock()
     model.train(iterations)
     return (clock() - began) / iterations

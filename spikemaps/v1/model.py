@@ -16,6 +16,7 @@ from spikemaps.v1.lgn import LGN
 from spikemaps.v1.memory import connection_estimate, require_memory
 from spikemaps.v1.projection import Projection, gaussian
 from spikemaps.v1.settings import Change, V1Settings
+from spikemaps.v1.threads import Threads
 
 LATERAL = ("excitatory", "inhibitory")
 
@@ -31,7 +32,7 @@ class V1:
     settings
         The model, its size and its inputs.
     threads
-        By default all cores for a large sheet, and one for a small one. It never alters results.
+        By default a large sheet uses all cores while that is faster. It never alters results.
 
     Attributes
     ----------
@@ -43,12 +44,14 @@ class V1:
 
     def __init__(self, settings: V1Settings, threads: int | None = None) -> None:
         require_memory(settings)
+        adaptive = threads is None
         if threads is None:
             large = connection_estimate(settings) > _WORTH_THREADS
             threads = numba.config.NUMBA_NUM_THREADS if large else 1  # type: ignore[attr-defined]
         if threads < 1:
             raise InputError(f"threads is {threads}; use 1 or more.")
-        self.settings, self.threads, self.sheet = settings, threads, settings.cortex
+        self.settings, self.sheet = settings, settings.cortex
+        self.threads = Threads(threads, adaptive)
         self.iteration = 0
         self.lgn = LGN(settings)
         self.afferent = self._connect("afferent")
@@ -188,7 +191,7 @@ class V1:
         )
         response, following = self._activate(excess), np.empty_like(excess)
         for _ in range(self._steps - 1):
-            kernels.run(kernels.settle, self.threads, *fixed, excess, response, following)
+            kernels.run(kernels.settle, self.threads.count, *fixed, excess, response, following)
             response, following = following, response
         if response.max() >= _RUNAWAY:
             raise InputError(
@@ -198,10 +201,11 @@ class V1:
         return response
 
     def _learn(self, lgn: np.ndarray) -> np.ndarray:
-        response = self._settle(self._drive(lgn) - self._thresholds)
-        for name, rate in self._rates.items():
-            if rate:
-                self._adapt(name, rate, lgn if name == "afferent" else response, response)
+        with self.threads.iteration():
+            response = self._settle(self._drive(lgn) - self._thresholds)
+            for name, rate in self._rates.items():
+                if rate:
+                    self._adapt(name, rate, lgn if name == "afferent" else response, response)
         rule = self.settings.response
         if rule.homeostasis:
             self._mean_activity += (1 - rule.smoothing) * (response - self._mean_activity)

@@ -135,7 +135,7 @@ def _unrolled(model: V1) -> V1:
             {"periodic": False, "lgn": {"margin": margin * wrapped.spacing}},
             {"excitatory": unused, "inhibitory": unused},
         ),
-        model.threads,
+        model.threads.count,
     )
     flat.afferent_strength = model.afferent_strength
     flat.afferent_normalisation = model.afferent_normalisation

@@ -9,6 +9,7 @@ from spikemaps.v1 import kernels
 from spikemaps.v1.geometry import TILE, Field
 from spikemaps.v1.kernels import Blocks
 from spikemaps.v1.lanes import WIDTH
+from spikemaps.v1.threads import Threads
 
 #: Weight as a function of squared distance, in sheet units.
 Profile = Callable[[np.ndarray], np.ndarray]
@@ -37,8 +38,8 @@ class Projection:
     Make one with `fixed` or `plastic`. Activity goes in and out as tiles (see `Sheet`).
     """
 
-    def __init__(self, field: Field, channels: int, threads: int) -> None:
-        self.field, self.channels, self.threads = field, channels, threads
+    def __init__(self, field: Field, channels: int, threads: Threads | None) -> None:
+        self.field, self.channels, self.threads = field, channels, threads or Threads()
         targets, sources = field.tile_pairs()
         sources = sources[:, None] + field.source.tiles_across**2 * np.arange(channels)
         tiles = field.target.tiles_across**2
@@ -51,7 +52,9 @@ class Projection:
         )
 
     @classmethod
-    def fixed(cls, field: Field, profile: Profile, channels: int = 1, threads: int = 1) -> Self:
+    def fixed(
+        cls, field: Field, profile: Profile, channels: int = 1, threads: Threads | None = None
+    ) -> Self:
         """One profile around every field's central cell, unnormalised and stored only once."""
         self = cls(field, channels, threads)
         # Along one axis few pairs of tiles differ, and a block is one such pair for each axis.
@@ -73,7 +76,7 @@ class Projection:
         profile: Profile,
         rng: np.random.Generator | None,
         channels: int = 1,
-        threads: int = 1,
+        threads: Threads | None = None,
     ) -> Self:
         """A profile around each target, times uniform noise. Channels share a sum of 1 equally."""
         self = cls(field, channels, threads)
@@ -92,7 +95,7 @@ class Projection:
     def __call__(self, activity: np.ndarray) -> np.ndarray:
         """Each target's weighted sum of non-negative `activity`."""
         out = np.empty_like(self.blocks.totals)
-        kernels.run(kernels.project, self.threads, self.blocks, activity, out)
+        kernels.run(kernels.project, self.threads.count, self.blocks, activity, out)
         return out
 
     def normalise(self) -> Self:
@@ -108,7 +111,7 @@ class Projection:
 
         Returns whether all entries were rescaled. Otherwise only those of active tiles changed.
         """
-        kernels.run(kernels.learn, self.threads, self.blocks, rate, activity, response)
+        kernels.run(kernels.learn, self.threads.count, self.blocks, rate, activity, response)
         if self.blocks.totals.max() < _LARGEST_TOTAL:
             return False
         for entries, totals in zip(self._by_target(), self.blocks.totals, strict=True):
