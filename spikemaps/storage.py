@@ -14,7 +14,7 @@ import xarray as xr
 
 from analysis.report import Report
 from spikemaps.errors import InputError
-from spikemaps.settings import Settings, read_toml
+from spikemaps.settings import Settings
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("spikemaps", "brian2", "deap", "numba", "numpy", "scikit-learn", "scipy")
@@ -45,8 +45,9 @@ class RunFolder:
         self._check_reusable(settings, may_change)  # before the lock file touches the folder
         with self.locked():
             self._check_reusable(settings, may_change)
-            if not self.has("summary.json"):
-                self.write_summary({})  # marks the folder as ours
+            # The summary has the copy that counts, since users edit config.toml to run it again.
+            earlier = self.read_summary() if self.has("summary.json") else self._header()
+            self.write_json("summary.json", earlier | {"settings": settings.as_dict()})
             self.write_bytes("config.toml", settings.as_toml().encode())
             yield self
 
@@ -70,8 +71,7 @@ class RunFolder:
         return (self.path / name).exists()
 
     def read_settings(self, kind: type[SettingsT]) -> SettingsT:
-        self.read_summary()
-        return kind.resolve(read_toml(self.path / "config.toml"))
+        return kind.resolve(self.read_summary()["settings"])
 
     def read_summary(self) -> dict[str, Any]:
         """Read `summary.json`, having checked that this command and release can use the folder."""
@@ -105,9 +105,13 @@ class RunFolder:
             ) from None
 
     def write_summary(self, fields: Mapping[str, Any]) -> None:
+        """Replace the results in `summary.json`."""
+        settings = self.read_summary()["settings"]
+        self.write_json("summary.json", {**self._header(), **fields, "settings": settings})
+
+    def _header(self) -> dict[str, Any]:
         versions = {"python": platform.python_version()} | {n: version(n) for n in _LIBRARIES}
-        header = {"format_version": FORMAT_VERSION, "command": self.command, "versions": versions}
-        self.write_json("summary.json", {**header, **fields})
+        return {"format_version": FORMAT_VERSION, "command": self.command, "versions": versions}
 
     def write_json(self, name: str, fields: Mapping[str, Any]) -> None:
         """Write strict JSON: arrays become lists, and NaN becomes null."""
@@ -148,9 +152,6 @@ class RunFolder:
     def _check_reusable(self, settings: Settings, may_change: Collection[str]) -> None:
         if all(entry.name.startswith(".") for entry in self.path.iterdir()):
             return
-        self.read_summary()
-        if not self.has("config.toml"):
-            return
         changes = [
             f"{key} is {then!r} there and {now!r} here"
             for key, (then, now) in self.read_settings(type(settings)).differences(settings).items()
@@ -160,7 +161,7 @@ class RunFolder:
             more = f" (and {len(changes) - 3} more)" if len(changes) > 3 else ""
             raise InputError(
                 f"{self.path} was made with other settings: {'; '.join(changes[:3])}{more}."
-                " Repeat the settings in its config.toml, or choose another --out."
+                " Repeat those settings, or choose another --out."
             )
 
     @staticmethod

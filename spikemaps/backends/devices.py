@@ -8,6 +8,7 @@ from typing import Any
 import brian2
 from brian2.devices.device import reset_device
 
+GENN_SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]  # it allows no other
 BUILDING = threading.RLock()  # hold it while making Brian2 objects on any thread but the only one
 
 

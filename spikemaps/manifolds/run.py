@@ -51,7 +51,7 @@ def learn(
     beside
         Run folders whose `map.nc` the report draws and measures beside this run's map.
     quiet
-        Write progress to `log.txt` only.
+        Write progress to `run.log` only.
     """
     name = name.lower()
     experiment = experiment_type(name).resolve(settings or {})
@@ -69,7 +69,7 @@ def learn(
     # A run that failed or was stopped has nothing to lose, so its settings may be corrected.
     unprotected = () if folder.has("model.nc") else type(experiment).model_fields
     with folder.claim(experiment, may_change=unprotected):
-        progress = Progress(folder.path / "log.txt", quiet)
+        progress = Progress(folder.path / "run.log", quiet)
         outcome = _with_maps(experiment.run(data, progress), name, others)
         progress.say("Writing the report.")
         folder.write_dataset("model.nc", outcome.arrays)

@@ -7,13 +7,13 @@ import brian2
 import numpy as np
 from brian2 import ms, mV, second
 
+from spikemaps.backends.devices import GENN_SCHEDULE
 from spikemaps.mstd import wiring
 from spikemaps.mstd.equations import Equations
 from spikemaps.mstd.genes import GENES
 from spikemaps.mstd.model import Genome, Model, Values
 from spikemaps.mstd.settings import Curve, NetworkSettings
 
-SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]  # the one GeNN allows
 REGULAR_SPIKING = {"a": 0.02 / ms, "b": 0.2, "c": -65 * mV, "d": 8 * mV}
 FAST_SPIKING = {"a": 0.1 / ms, "b": 0.2, "c": -65 * mV, "d": 2 * mV}
 LOBE_SIGNS: dict[Curve, dict[str, int]] = {  # plus is pre before post; minus is post before pre
@@ -71,7 +71,7 @@ def build(
         *groups.values(),
         *(synapses(p, groups[p.source], groups[p.target], equations) for p in projections),
     )
-    network.schedule = SCHEDULE
+    network.schedule = GENN_SCHEDULE
     distances = wiring.field_distances(pixels, settings).ravel().astype(np.float32)
 
     def start(genome: Genome, rng: np.random.Generator) -> Values:

@@ -6,8 +6,9 @@
 >>> preference = v1.measure_maps(model)["preference"]
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from stimuli.lazy import exporting
 
 if TYPE_CHECKING:
     from spikemaps.v1.probes import measure_maps
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
     from spikemaps.v1.training import build, develop, load
 
 __all__ = ["V1Settings", "build", "develop", "frozen_network", "load", "measure_maps"]
-
-_MODULES = {"V1Settings": "settings", "frozen_network": "spiking", "measure_maps": "probes"}
-
-
-def __getattr__(name: str) -> Any:
-    # `--help` imports this package, and should not wait for Numba.
-    if name not in __all__:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'training')}"), name)
+__getattr__ = exporting(
+    __name__,
+    V1Settings="spikemaps.v1.settings",
+    build="spikemaps.v1.training",
+    develop="spikemaps.v1.training",
+    frozen_network="spikemaps.v1.spiking",
+    load="spikemaps.v1.training",
+    measure_maps="spikemaps.v1.probes",
+)

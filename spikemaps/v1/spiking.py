@@ -15,6 +15,7 @@ from brian2 import Hz, ms
 from numba import njit
 
 import spikemaps
+from spikemaps.backends.devices import GENN_SCHEDULE
 from spikemaps.errors import InputError
 from spikemaps.v1.model import LATERAL, V1
 from spikemaps.v1.projection import Projection
@@ -36,7 +37,6 @@ THRESHOLD = "v >= 1"
 RESET = "v -= 1; spike_count += int(t > counting_starts)"
 
 _RESTING = {"v": 0.5, "excitatory": 0, "inhibitory": 0, "spike_count": 0}  # 0.5 rounds the counts
-_GENN_SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]
 
 
 def build_network(model: V1, image: np.ndarray, dtype: type = np.float32) -> brian2.Network:
@@ -68,7 +68,7 @@ def build_network(model: V1, image: np.ndarray, dtype: type = np.float32) -> bri
     group.v = _RESTING["v"]
     group.excess = (model.drive(image) - model.thresholds).ravel()
     network = brian2.Network(group)
-    network.schedule = _GENN_SCHEDULE
+    network.schedule = GENN_SCHEDULE
     for name in LATERAL:
         projection = getattr(model, name)
         sources, targets, places = _by_source(projection)

@@ -66,13 +66,13 @@ def develop(
     threads
         See `V1`.
     quiet
-        Write progress to `log.txt` only.
+        Write progress to `run.log` only.
     """
     folder = RunFolder(out, COMMAND)
     model = build(settings, threads)
     checkpoint.require_continuable(folder, settings, model.inputs.fingerprint)
     with folder.claim(settings, may_change={"iterations"}):
-        progress = Progress(folder.path / "log.txt", quiet)
+        progress = Progress(folder.path / "run.log", quiet)
         if folder.has(checkpoint.NAME):
             snapshots = checkpoint.restore(folder, model)
             progress.say(f"Continuing from iteration {model.iteration}.")

@@ -36,6 +36,12 @@ def test_only_listed_settings_may_change(folder):
         assert folder.read_settings(Choices).steps == 2
 
 
+def test_editing_the_saved_settings_does_not_get_past_the_check(folder):
+    (folder.path / "config.toml").write_text("size = 2")
+    with pytest.raises(InputError, match="size is 1 there and 2 here"):
+        folder.claim(Choices(size=2)).__enter__()
+
+
 def test_one_writer_at_a_time(folder):
     with folder.claim(Choices()), pytest.raises(InputError, match="in use"):
         RunFolder(folder.path, "test").claim(Choices()).__enter__()

@@ -16,7 +16,8 @@ from brian2.equations.equations import INTEGER, PARAMETER, SUBEXPRESSION, Single
 from brian2.units.fundamentalunits import DIMENSIONLESS
 from brian2.utils.stringtools import get_identifiers, word_substitute
 
-from spikemaps.backends.genn.guards import MONITORS, NEURONS, SCHEDULE, is_regular, whole
+from spikemaps.backends.devices import GENN_SCHEDULE
+from spikemaps.backends.genn.guards import MONITORS, NEURONS, is_regular, whole
 
 Key = tuple[str, str]  # an object's name and a variable's
 
@@ -59,7 +60,7 @@ class Batch:
 
     def __init__(self, objects: Sequence[Any], copies: int) -> None:
         self.network = brian2.Network()
-        self.network.schedule = SCHEDULE
+        self.network.schedule = GENN_SCHEDULE
         self.fields: dict[Key, Field] = {}
         self._copies, self._groups = copies, dict[str, Any]()
         # Regular code and monitors are ranked, since their new names might sort differently.

@@ -13,8 +13,8 @@ from brian2.devices.device import all_devices
 from brian2genn.device import GeNNDevice
 from brian2genn.genn_generator import GeNNCodeGenerator
 
-from spikemaps.backends.devices import on_device, preferring
-from spikemaps.backends.genn.guards import SCHEDULE, refuse
+from spikemaps.backends.devices import GENN_SCHEDULE, on_device, preferring
+from spikemaps.backends.genn.guards import refuse
 
 # Without fast math, so that NaN stays NaN and an individual's place in the batch cannot matter.
 _FLAGS = ["-O3", "-ffp-contract=off", "-fno-math-errno", "-fno-trapping-math", "-w"]
@@ -22,7 +22,7 @@ _PREFERENCES = {
     # The device would set these three for good.
     "codegen.generators.cpp.restrict_keyword": "__restrict",
     "codegen.loop_invariant_optimisations": False,
-    "core.network.default_schedule": SCHEDULE,
+    "core.network.default_schedule": GENN_SCHEDULE,
     "codegen.target": "numpy",  # for reading the original network
     "codegen.cpp.extra_compile_args": _FLAGS,
     "codegen.cpp.extra_link_args": ["-ffast-math"],  # when linking, it only flushes denormals

@@ -13,9 +13,9 @@ from brian2.parsing.statements import parse_statement
 from brian2.synapses import synapses
 from brian2.utils.stringtools import get_identifiers
 
+from spikemaps.backends.devices import GENN_SCHEDULE
 from spikemaps.errors import UnsupportedModel
 
-SCHEDULE = ["start", "synapses", "groups", "thresholds", "resets", "end"]
 NEURONS = (brian2.NeuronGroup, brian2.PoissonGroup, brian2.SpikeGeneratorGroup)
 MONITORS = (brian2.StateMonitor, brian2.SpikeMonitor, brian2.PopulationRateMonitor)
 
@@ -50,8 +50,10 @@ def whole(group: Any) -> Any:
 
 def check(network: brian2.Network, objects: Sequence[Any]) -> None:
     """Raise `UnsupportedModel` for the first of the network's `objects` that GeNN cannot run."""
-    if network.schedule != SCHEDULE:
-        refuse(network, f"the schedule {network.schedule}", f"Set network.schedule = {SCHEDULE}")
+    if network.schedule != GENN_SCHEDULE:
+        refuse(
+            network, f"the schedule {network.schedule}", f"Set network.schedule = {GENN_SCHEDULE}"
+        )
     groups = [obj for obj in objects if isinstance(obj, (*NEURONS, brian2.Synapses))]
     if not groups:
         refuse(network, "a network without neurons")

@@ -6,7 +6,7 @@ import pytest
 from brian2 import Hz, ms, second
 
 from spikemaps import SpikeTrain, fuse
-from spikemaps.backends.devices import stepping
+from spikemaps.backends.devices import GENN_SCHEDULE, stepping
 from spikemaps.mstd import network as parts
 from spikemaps.mstd.settings import NetworkSettings
 
@@ -38,7 +38,7 @@ def circuit(settings, weights, kind, rules, alpha, T, target, learning=True):
             network.add(inputs, synapses)
     cells.set_states({"target": target, "R": target, "T": T, "gamma": 50})
     cells.learning_until = np.inf * second if learning else 0 * second
-    network.schedule = parts.SCHEDULE
+    network.schedule = GENN_SCHEDULE
     return network
 
 

@@ -67,7 +67,7 @@ def test_a_killed_run_continues_exactly(tmp_path):
     )
     for out in (killed, unbroken):
         develop(settings, out, quiet=True)
-    assert "Continuing from" in (killed / "log.txt").read_text()
+    assert "Continuing from" in (killed / "run.log").read_text()
     assert_same_run(killed, unbroken)
 
 

@@ -3,9 +3,8 @@ import numpy as np
 import pytest
 from brian2 import ms
 
-from spikemaps.backends.devices import mark_as_used, stepping
+from spikemaps.backends.devices import GENN_SCHEDULE, mark_as_used, stepping
 from spikemaps.backends.genn import toolchain
-from spikemaps.backends.genn.guards import SCHEDULE
 from spikemaps.errors import InputError
 
 
@@ -30,7 +29,7 @@ def genn_cpu():
 def network_of():
     def make(*objects):
         network = brian2.Network(*objects)
-        network.schedule = SCHEDULE
+        network.schedule = GENN_SCHEDULE
         mark_as_used(network)
         return network
 
