@@ -1,6 +1,7 @@
 """Set a run's winner beside NMF, through the analyses of `analysis.mstd`."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -60,38 +61,43 @@ def write_comparison(
     result: Result, networks: int | None, workers: int | None, baselines: Sequence[str] = ()
 ) -> dict[str, Any]:
     settings = RunSettings.resolve(result.settings.as_dict(), {"networks": networks})
-    with threadpool_limits(1):  # the rounding of sums depends on the number of threads
-        models = _models(result, settings, cores(workers), baselines)
+    experiment, size = _experiment(settings), result.weights.shape[1]
+    draws = [Draw("pooling", number) for number in range(1, settings.networks)]
+    seen = [training_stimuli(experiment, draw) for draw in (TEST, *draws)]
+    others = {name: baseline_model(name, seen, size, settings.seed) for name in baselines}
+    # One thread for each product, since the rounding of sums depends on their number.
+    with threadpool_limits(1), ThreadPoolExecutor(1) as background:
+        nmf = background.submit(comparison.nmf_model, seen, size, settings.seed)
+        stdph = _spiking_model(result, experiment, draws, cores(workers))
+        own_sections = [*_stdp_curves(result), *_activity(result)]
+        models = {"stdph": stdph, "nmf": nmf.result(), **others}
         numbers, sections = comparison.compare(
             models, result.code, result.best.test_mt.values, seed=settings.seed
         )
-    write_report(result, [*sections, *_stdp_curves(result), *_activity(result)])
+    write_report(result, [*sections, *own_sections])
     numbers["generations"] = result.summary["generations"]
     result.folder.write_json(FILE, numbers)
     return numbers
 
 
-def _models(
-    result: Result, settings: RunSettings, threads: int, baselines: Sequence[str]
-) -> dict[str, comparison.Model]:
+def _experiment(settings: RunSettings) -> Experiment:
     dataset = load_dataset(settings.stimuli, settings.protocol)
     if dataset.digest != settings.stimuli.digest:
         raise InputError(f"{settings.stimuli.source} has changed since the run. Restore it first.")
-    experiment, genome = Experiment(settings, dataset), result.summary["genome"]
-    draws = [Draw("pooling", number) for number in range(1, settings.networks)]
+    return Experiment(settings, dataset)
+
+
+def _spiking_model(
+    result: Result, experiment: Experiment, draws: Sequence[Draw], threads: int
+) -> comparison.Model:
+    """The tested network, and its genome trained again on each of `draws`."""
+    settings, genome = experiment.settings, result.summary["genome"]
     retrained = [outcome for draw in draws for outcome in experiment.simulate(draw, [genome])]
     states = [result.state, *(outcome.state for outcome in retrained)]
     weights = [result.weights, *(outcome.weights for outcome in retrained)]
-    responder = Responder(settings, dataset.pixels, states, threads)
+    responder = Responder(settings, experiment.dataset.pixels, states, threads)
     rng = stream(settings.seed, "comparison spikes")
-    seen = [training_stimuli(experiment, draw) for draw in (TEST, *draws)]
-    size = result.weights.shape[1]
-    others = {name: baseline_model(name, seen, size, settings.seed) for name in baselines}
-    return {
-        "stdph": comparison.Model("STDP-H", weights, lambda mt: responder(mt, rng), spiking=True),
-        "nmf": comparison.nmf_model(seen, size, settings.seed),
-        **others,
-    }
+    return comparison.Model("STDP-H", weights, lambda mt: responder(mt, rng), spiking=True)
 
 
 def _stdp_curves(result: Result) -> Sequence[Section]:

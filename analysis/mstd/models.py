@@ -1,6 +1,7 @@
 """How a model of MSTd is described to the analyses, and how its responses are recorded."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -116,10 +117,13 @@ class Rig:
 
     def record(self, readouts: Sequence[Readout], mt: np.ndarray) -> dict[Readout, np.ndarray]:
         """Responses (stimuli, units) to activations (stimuli, MT units)."""
-        noisy = mt
-        if any(readout.needs_noise for readout in readouts):
-            noisy = np.divide(self.rng.poisson(self.spikes * mt), self.spikes, dtype=np.float32)
-        return {readout: readout(noisy if readout.needs_noise else mt) for readout in readouts}
+        with ThreadPoolExecutor(1) as background:  # simulates while the noise is drawn
+            spiking = {r: background.submit(r, mt) for r in readouts if r.model.spiking}
+            noisy = mt
+            if any(readout.needs_noise for readout in readouts):
+                noisy = np.divide(self.rng.poisson(self.spikes * mt), self.spikes, dtype=np.float32)
+            others = {r: r(noisy if r.needs_noise else mt) for r in readouts if r not in spiking}
+        return {r: spiking[r].result() if r in spiking else others[r] for r in readouts}
 
     def record_flow(
         self, readouts: Sequence[Readout], flow: np.ndarray, code: MTCode

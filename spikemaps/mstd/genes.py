@@ -29,6 +29,7 @@ GENES: dict[str, Gene] = {
     **_projection("inhibiting", ceiling=(0.003, 1), most_plus=0.01),
     **_population("mstd", target=(0.05, 20)),
     **_population("inhibitory", target=(0.5, 50)),
-    "field_radius": Gene(low=0.4, high=1.2),  # in column spacings; at 0.5 the fields just touch
+    # In column spacings; at 0.5 the fields just touch. Far wider ones trap a search near 0.75.
+    "field_radius": Gene(low=0.4, high=0.7),
     "beta": Gene(low=1, high=1),  # it only rescales the amplitudes
 }

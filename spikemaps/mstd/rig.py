@@ -47,7 +47,9 @@ class Rig:
         self.network = network = self.model.network
         self.mt, self.afferent = network["mt"], network["afferent"]
         with _building(settings):
-            self.show(np.zeros((stimuli, len(pixels))))
+            blank = np.zeros((stimuli, len(pixels)))
+            self._table = brian2.TimedArray(blank, dt=2 * SHOWN * brian2.second, name="activation")
+            self.mt.namespace = {**(self.mt.namespace or {}), "activation": self._table}
             self.mt.run_regularly(_PRESENT, dt=SHOWN * brian2.second)
             self.counter = brian2.StateMonitor(
                 network["mstd"], "spike_count", True, dt=SHOWN * brian2.second, name="counter"
@@ -60,8 +62,7 @@ class Rig:
 
     def show(self, activations: np.ndarray) -> None:
         """Make `activations` (stimuli, MT units) the ones that the network will see."""
-        table = brian2.TimedArray(activations, dt=2 * SHOWN * brian2.second, name="activation")
-        self.mt.namespace = {**(self.mt.namespace or {}), "activation": table}
+        self._table.values[:] = activations  # a new table would linger until garbage is collected
 
     def run_on_device(self) -> None:
         """Have a standalone device generate its code, with the model's precision throughout."""

@@ -14,7 +14,7 @@ from spikemaps.mstd.model import Values
 from spikemaps.mstd.rig import Trial
 from spikemaps.mstd.settings import ExperimentSettings
 
-_BATCH = 250  # stimuli in one simulation
+_BATCH = 500  # stimuli in one simulation
 _TIMESTAMPS = ("lastspike", "lastupdate", "not_refractory")  # a new run starts again at t = 0
 
 
