@@ -14,10 +14,11 @@ import brian2
 import numpy as np
 
 from evolution import Result
+from evolution.finals import RETRAININGS
 from spikemaps.backends.brian import BrianBackend
 from spikemaps.backends.fused import FusedBackend, input_spikes
 from spikemaps.mstd.dataset import load_dataset
-from spikemaps.mstd.experiment import Draw, Experiment, judge
+from spikemaps.mstd.experiment import Draw, Experiment, Job, judge
 from spikemaps.mstd.model import Expression
 
 
@@ -86,6 +87,11 @@ def main(folder, count=10):
     print(f"Inputs drawn once a generation by two workers: {drawn / (simulating + shared):.0f}x")
     print(f"Inputs drawn anew for every individual: {drawn / (simulating + drawing):.0f}x")
     print(f"Inputs replayed on both sides: {replay / simulating:.0f}x")
+
+    on_brian = Experiment(settings.model_copy(update={"backend": "brian"}), dataset)
+    scores = [on_brian(Job(draw, [result.summary["genome"]]))[0].value for draw in RETRAININGS]
+    validation = result.summary["fitness"]["validation"]
+    print(f"The winner's five retrainings: {validation:.3f}, and on brian {np.mean(scores):.3f}")
 
 
 if __name__ == "__main__":

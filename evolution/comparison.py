@@ -125,7 +125,9 @@ def _activity(result: Result) -> Sequence[Section]:
     except UnsupportedModel as error:
         return [Section("Spikes", [f"The raster needs the fused compiler. {error}"])]
     raster, rates = [], {}
-    for name, spikes in sorted(recorded.items(), key=lambda item: item[0] not in ("mt", "mstd")):
+    for name, spikes in sorted(
+        recorded.items(), key=lambda item: (item[0] != "mt", item[0] != "mstd")
+    ):
         label, early = _POPULATIONS.get(name, name), spikes.times < _RASTER_STIMULI
         raster.append(type(spikes)(label, spikes.times[early], spikes.indices[early], spikes.size))
         counts = np.zeros((2 * len(stimuli), spikes.size))

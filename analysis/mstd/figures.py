@@ -29,7 +29,7 @@ def reconstruction_figure(
     `reconstructions` is one array like `mt`, or several by name.
     """
     if isinstance(reconstructions, np.ndarray):
-        reconstructions = {"Reconstruction": reconstructions}
+        reconstructions = {"Rebuilt": reconstructions}
     shown = np.linspace(0, len(mt) - 1, min(examples, len(mt))).astype(int)
     rows = {name: patterns[shown] for name, patterns in {"MT": mt, **reconstructions}.items()}
     if code is None:

@@ -38,6 +38,7 @@ _CLASSES = (
 _HOOKS = ("run", "before_run", "after_run", "update_abstract_code", "create_code_objects")
 _SYNTAX = (
     *(ast.Name, ast.Load, ast.Constant, ast.Call, ast.UnaryOp, ast.BinOp, ast.BoolOp, ast.Compare),
+    ast.IfExp,  # Brian2 refuses it from users; we make it
     *(ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.UAdd, ast.USub),
     *(ast.And, ast.Or, ast.Not, ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE),
 )

@@ -70,6 +70,9 @@ class Renderer:
                 )
             case ast.UnaryOp(op, operand):
                 return f"({_OPERATORS[type(op)]}{self._render(operand)})"
+            case ast.IfExp(test, body, orelse):
+                yes, no = self._alike([body, orelse])
+                return f"({yes} if {self._as_boolean(test)} else {no})"
             case ast.BoolOp(op, values):
                 return self._join(op, [self._as_boolean(value) for value in values])
             case ast.BinOp(base, ast.Pow() as op, ast.Constant(int(power))) if power >= 0:

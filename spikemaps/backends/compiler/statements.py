@@ -79,7 +79,7 @@ class CodeReader:
         return np.float32 if np.float32 in dtypes and np.float64 not in dtypes else np.float64
 
     def _statement(self, statement: Any) -> Statement:
-        target, text = statement.var, statement.expr
+        target, text = statement.var, _by_cases(statement)
         if statement.inplace:
             text = f"{target} {statement.op[:-1]} ({text})"
         parsed = ast.parse(str(text).strip(), mode="eval").body
@@ -203,3 +203,13 @@ class CodeReader:
             column or ast.Constant(0),
             parameter("columns", np.int64, lambda: table().values[0].size),
         )
+
+
+def _by_cases(statement: Any) -> str:
+    """The value of a statement, split on its one Boolean if Brian2 found both cases simpler. That
+    takes the exponentials out of an exactly integrated `(unless refractory)` equation."""
+    flags = statement.used_boolean_variables or ()
+    if len(flags) != 1 or sum(statement.complexities.values()) >= statement.complexity_std:
+        return statement.expr
+    cases = {case[0][1]: text for case, text in statement.boolean_simplified_expressions.items()}
+    return f"({cases[True]}) if {next(iter(flags))} else ({cases[False]})"

@@ -75,6 +75,14 @@ def test_a_rate_that_a_faster_clock_decays_is_drawn_step_by_step():
     assert not has(plan_of(group), ir.Bernoulli)
 
 
+def test_refractoriness_leaves_no_exponential_in_the_time_loop():
+    model = "dv/dt = (g - v)/(9*ms) : 1 (unless refractory)\ndg/dt = -g/ms : 1"
+    group = NeuronGroup(3, model, threshold="v > 1", refractory=ms, method="exact")
+    before, during = fuse(Network(group)).source.split("while step")
+    assert "exp(" in before
+    assert "exp(" not in during
+
+
 def layout_of(size, chance, on_pre="w += 1", shuffle=False, recorded=False):
     rng = np.random.default_rng(0)
     group = NeuronGroup(size, "v : 1", threshold="v > 1")
