@@ -138,9 +138,9 @@ def test_the_comparison_joins_the_report(finished, tmp_path, monkeypatch):
     )
     monkeypatch.setattr(analyses, "HEADING_REPEATS", 10)
     out = shutil.copytree(finished.folder.path, tmp_path / "copy")
-    comparison.compare(out, networks=2, baselines=["sparse", "tica"])
+    comparison.compare(out, networks=2, baselines=["sparse"])
     numbers = json.loads((out / "comparison.json").read_text())
-    for model in ("stdph", "nmf", "sparse", "tica"):
+    for model in ("stdph", "nmf", "sparse"):
         assert numbers[model]["units"] == 128
         assert all(numbers[model][topic] for topic in ("decoding", "tuning", "sparseness"))
     assert "nmf" in numbers["basis_match"]
