@@ -1,5 +1,6 @@
 """Run folders: atomic writes, a format version, no pickles, one writer at a time."""
 
+import io
 import json
 import os
 import platform
@@ -20,6 +21,26 @@ FORMAT_VERSION = 1
 _LIBRARIES = ("spikemaps", "brian2", "deap", "numba", "numpy", "scikit-learn", "scipy")
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
+
+
+class _PatientFile(io.FileIO):
+    """Keeps a failure to write for later, since one inside HDF5 crashes the interpreter."""
+
+    error: OSError | None = None
+
+    def write(self, data: Any, /) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            self.error = error
+            return memoryview(data).nbytes
+
+    def truncate(self, size: int | None = None, /) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = error
+            return size or 0
 
 
 class RunFolder:
@@ -141,9 +162,11 @@ class RunFolder:
         with self._explaining_write_errors(target):
             target.parent.mkdir(exist_ok=True)
             try:
-                with partial.open("w+b") as file:
+                with io.BufferedRandom(raw := _PatientFile(partial, "w+")) as file:
                     yield file
                     file.flush()
+                    if raw.error:
+                        raise raw.error
                     os.fsync(file.fileno())
                 partial.replace(target)
             finally:

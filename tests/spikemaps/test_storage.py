@@ -1,6 +1,6 @@
-import errno
 import json
-import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -63,14 +63,24 @@ def test_a_newer_format_is_refused(folder):
         folder.read_summary()
 
 
-def test_a_full_disk_leaves_the_last_checkpoint_whole(folder, monkeypatch):
-    def full(_):
-        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+FILL_THE_DISK = """
+import resource, sys, numpy, xarray
+from spikemaps.storage import InputError, RunFolder
+resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+try:
+    large = xarray.Dataset({name: ("n", numpy.ones(100_000)) for name in "xyz"})
+    RunFolder(sys.argv[1], "test").write_dataset("data.nc", large)
+except InputError as error:
+    print(error)
+"""
 
+
+def test_a_full_disk_leaves_the_last_checkpoint_whole(folder):
     before = contents(folder.path)
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(InputError, match=r"data\.nc: No space left"):
-        folder.write_dataset("data.nc", xr.Dataset({"x": ("n", [3])}))
+    command = [sys.executable, "-B", "-c", FILL_THE_DISK, folder.path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "data.nc: File too large. Earlier files are intact" in done.stdout
     assert contents(folder.path) == before
 
 
