@@ -1,0 +1,87 @@
+"""The manual's commands, snippets, settings files and links, at a small size."""
+
+import importlib
+import re
+import shlex
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+import scipy.io
+import typer
+
+from evolution.setup import prepare
+from spikemaps.v1 import V1Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+SMALLER = {
+    "generations=250": "generations=1, population=2, compare=False, protocol=SHORT",
+    "train(20_000)": "train(20)",
+    "train(5000)": "train(5)",
+    "V1Settings()": "V1Settings(iterations=20, density=24)",
+    'V1Settings(model="spiking")': 'V1Settings(model="spiking", density=16)',
+    '{"atoms": 400}': '{"atoms": 16, "samples": 2000}',
+    "compare(models, code, test)": "compare(models, code, test[:20], decoding_stimuli=400)",
+    "mt[::15]": "mt[::60]",
+}
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
+
+
+def having(text):
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if text in page.read_text()], ids=lambda page: page.name
+    )
+
+
+@having("](")
+def test_links_and_named_files_exist(page):
+    text = page.read_text()
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+    for path in re.findall(r"\b(?:benchmarks|examples|spikemaps|tests)/[\w/]+\.py", text):
+        assert (ROOT / path).exists(), path
+
+
+@having("python -m ")
+def test_commands_name_only_options_that_exist(page):
+    for line in re.findall(r"python -m ((?:evolution|spikemaps)[^`#|&\n]*)", page.read_text()):
+        module, *arguments = shlex.split(line)
+        app = importlib.import_module(module if "." in module else f"{module}.__main__").app
+        command = typer.main.get_command(app)
+        if module == "spikemaps":
+            command = command.commands[arguments.pop(0)]
+        command.make_context(module, arguments)  # parses them, and runs nothing
+
+
+def test_settings_files_are_valid():
+    [search] = blocks(ROOT / "docs/settings.md", "toml")
+    assert prepare(tomllib.loads(search))[0].network.mstd == 36
+    [v1] = blocks(ROOT / "docs/v1.md", "toml")
+    assert V1Settings.resolve(tomllib.loads(v1)).afferent.normalisation == 0.5
+
+
+@having("```python")
+def test_snippets_run(page, tmp_path, monkeypatch):
+    if page.name == "genn.md":
+        pytest.skip("its snippets are fragments, which the GeNN tests cover")
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    scipy.io.savemat("ferret.mat", {"map": np.exp(2j * np.pi * rng.random((60, 60)))})
+    names = {
+        "SHORT": {"training": 10, "scoring": 5, "test": 10},
+        "X": rng.random((200, 3)),
+        "whitened_patches": rng.normal(size=(5, 256)),
+    }
+    for snippet in blocks(page, "python"):
+        for full, small in SMALLER.items():
+            snippet = snippet.replace(full, small)
+        exec(snippet, names)
