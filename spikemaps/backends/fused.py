@@ -39,8 +39,7 @@ class FusedBackend:
             rig.network.restore("built")
             rig.model.assign(values | rig.learning(trial))
             self._simulation.run(rig.duration, seed=trial.seed)
-            state = {key: v.get_value().copy() for key, v in rig.model.variables.items()}
-            yield rig.outcome(rig.counter.variables["spike_count"].get_value(), state)
+            yield rig.present_outcome()
 
     def _show(self, trial: Trial) -> None:
         self.rig.show(trial.activations)

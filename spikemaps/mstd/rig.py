@@ -74,6 +74,11 @@ class Rig:
         until = (2 * trial.training + 0.5) * SHOWN if trial.training else 0.0
         return dict.fromkeys(self._learning_until, until)
 
+    def present_outcome(self) -> Outcome:
+        """For a back end that leaves its results in the network's own objects."""
+        state = {key: v.get_value().copy() for key, v in self.model.variables.items()}
+        return self.outcome(self.counter.variables["spike_count"].get_value(), state)
+
     def outcome(self, counts: np.ndarray, state: Values) -> Outcome:
         """From the counter's record (samples, MSTd cells) and the final values."""
         weights = np.bincount(self._cells, state["afferent", "w"], np.prod(self._shape))

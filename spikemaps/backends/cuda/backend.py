@@ -44,5 +44,4 @@ class CudaBackend:
             rig.model.assign(values | rig.learning(trial))
 
         for _ in self._batch.run(individuals, become, trial.seed):
-            state = {key: v.get_value().copy() for key, v in rig.model.variables.items()}
-            yield rig.outcome(rig.counter.variables["spike_count"].get_value(), state)
+            yield rig.present_outcome()
