@@ -1,21 +1,10 @@
 """Brian2 models of how visual cortex organises itself, and a compiler that runs them fast."""
 
-from typing import TYPE_CHECKING
+import lazy_loader
 
 from spikemaps.shadows import refuse_shadow
 
 refuse_shadow("stimuli")
 
-from spikemaps.errors import InputError, UnsupportedModel  # noqa: E402
-from stimuli.lazy import exporting  # noqa: E402
-
-if TYPE_CHECKING:
-    from spikemaps.backends.compiler.buffers import SpikeTrain
-    from spikemaps.backends.compiler.simulation import fuse
-
-__all__ = ["InputError", "SpikeTrain", "UnsupportedModel", "fuse"]
-__getattr__ = exporting(
-    __name__,
-    SpikeTrain="spikemaps.backends.compiler.buffers",
-    fuse="spikemaps.backends.compiler.simulation",
-)
+# Each name in __init__.pyi is imported on first use, so that `--help` waits for no large library.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -6,8 +6,8 @@ from typing import Literal
 
 import brian2
 
+from spikemaps import v1
 from spikemaps.backends.devices import preferring
-from spikemaps.errors import InputError
 from spikemaps.mstd.dataset import load_dataset
 from spikemaps.mstd.experiment import Draw, Experiment
 from spikemaps.mstd.model import Expression, middle
@@ -15,7 +15,6 @@ from spikemaps.mstd.rig import Rig
 from spikemaps.mstd.settings import ExperimentSettings
 from spikemaps.seeds import stream
 from spikemaps.settings import Settings
-from spikemaps.v1 import frozen_network
 
 
 class _Request(Settings):
@@ -37,17 +36,12 @@ def generate_code(backend: str, out: Path | str, model: str = "mstd") -> list[Pa
         range. ``"v1"``: the spiking V1 with frozen weights, answering one input.
     """
     request, out = _Request.resolve({"backend": backend, "model": model}), Path(out)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"--out is {out}, which is no empty folder. Remove it, or choose another.")
     write_sources = import_module(f"spikemaps.backends.{request.backend}.codegen").write_sources
-    try:
-        if request.model == "v1":
-            with preferring({"codegen.target": "numpy"}):
-                return write_sources(frozen_network, 200 * brian2.ms, out)
-        rig = _evaluation()
-        return write_sources(lambda: rig.network, rig.duration, out)
-    except OSError as error:
-        raise InputError(f"Cannot write to {out}: {error}. Choose another --out.") from None
+    if request.model == "v1":
+        with preferring({"codegen.target": "numpy"}):
+            return write_sources(v1.frozen_network, 200 * brian2.ms, out)
+    rig = _evaluation()
+    return write_sources(lambda: rig.network, rig.duration, out)
 
 
 def _evaluation() -> Rig:

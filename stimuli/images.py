@@ -1,11 +1,11 @@
 """Natural images to learn from: the user's own, or photographs that come with our libraries."""
 
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
 from stimuli.errors import InputError
+from stimuli.installed import installed_file
 from stimuli.readers.arrays import ARRAY_SUFFIXES
 from stimuli.readers.files import MAX_VALUES, first_kind_in
 from stimuli.readers.images import PICTURE_SUFFIXES, read_images
@@ -23,6 +23,7 @@ PHOTOGRAPHS = {
     "sklearn/datasets/images/flower.jpg": "vultilion, CC BY 2.0",
 }
 """The default images, as files of scikit-image and scikit-learn, with their credits."""
+_LIBRARIES = {"skimage": "scikit-image", "sklearn": "scikit-learn"}
 
 
 def natural_images(source: Path | str | None = None) -> list[np.ndarray]:
@@ -42,7 +43,7 @@ def natural_images(source: Path | str | None = None) -> list[np.ndarray]:
         start at 0.
     """
     if source is None:
-        files = [_installed(name) for name in PHOTOGRAPHS]
+        files = [installed_file(_LIBRARIES[name.split("/")[0]], name) for name in PHOTOGRAPHS]
     elif Path(source).is_dir():
         files = first_kind_in(Path(source), PICTURE_SUFFIXES, ARRAY_SUFFIXES)
     else:
@@ -68,15 +69,3 @@ def _from_0_to_1(file: Path, image: np.ndarray) -> np.ndarray:
     image -= min(image.min(), 0)
     image /= image.max() or 1
     return image
-
-
-def _installed(name: str) -> Path:
-    """Find a library's file without importing the library, which takes a second."""
-    package, _, inside = name.partition("/")
-    spec = find_spec(package)
-    if spec is None or spec.origin is None:
-        raise InputError(
-            f"The default photographs come with {package}, which is missing. Run"
-            " `pip install scikit-image scikit-learn`, or name your own images."
-        )
-    return Path(spec.origin).parent / inside

@@ -106,9 +106,11 @@ def spectrum(preference: np.ndarray, mask: np.ndarray | None = None) -> Spectrum
     peak = float(np.average(frequencies, weights=weights))
     share = totals[np.abs(frequencies - peak) <= 0.4 * peak].sum() / totals.sum()
     inner = frequencies <= peak / 2
-    hollowness = 1 - totals[inner].sum() / sizes[inner].sum() / np.interp(
-        peak, frequencies, profile
+    inside, on_ring = (
+        totals[inner].sum() / sizes[inner].sum(),
+        np.interp(peak, frequencies, profile),
     )
+    hollowness = 1 - inside / on_ring
     return Spectrum(power, frequencies, profile, peak, float(share), float(hollowness))
 
 

@@ -1,9 +1,6 @@
 """The `brian` back end: Brian2's C++ standalone, built once and rerun with new values."""
 
-import hashlib
 import os
-import platform
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -16,7 +13,7 @@ import brian2
 import llvmlite.binding
 import numpy as np
 
-from spikemaps.backends.compiler.cache import cache_entry
+from spikemaps.backends.builds import cache_entry, keep, project_digest, require_compiler
 from spikemaps.backends.devices import on_device, preferring
 from spikemaps.errors import InputError
 from spikemaps.mstd.model import Values
@@ -82,12 +79,7 @@ def _check_tools() -> None:
             f"The brian back end needs Brian2 2.9 or later, and this is {version('brian2')}. Use"
             " --backend fused, or an environment without the genn extra."
         )
-    for tool in (os.environ.get("CXX", "g++").split()[0], "make"):
-        if shutil.which(tool) is None:
-            raise InputError(
-                f"The brian back end needs a C++ compiler and make, and {tool} is not on the PATH."
-                " Install them (build-essential on Debian), or use --backend fused."
-            )
+    require_compiler("brian")
 
 
 @contextmanager
@@ -103,18 +95,11 @@ def _standalone() -> Iterator[Any]:
 
 def _compiled(sources: Path) -> Path:
     """The built project for these sources. Of many workers, only the first compiles."""
-    machine = [platform.platform(), llvmlite.binding.get_host_cpu_name(), os.environ.get("CXX", "")]
-    digest = hashlib.sha256(" ".join(machine).encode())
-    for path in sorted(sources.rglob("*")):
-        if path.is_file():
-            digest.update(path.read_bytes().replace(bytes(sources), b""))
-    with cache_entry(f"standalone_{digest.hexdigest()[:20]}") as project:
+    name = project_digest(sources, llvmlite.binding.get_host_cpu_name())
+    with cache_entry(f"standalone_{name}") as project:
         if not project.exists():
             built = subprocess.run(["make", "-j2"], cwd=sources, capture_output=True, text=True)
             if built.returncode:
                 raise InputError(f"The C++ compiler failed on the model:\n{built.stderr[-2000:]}")
-            staged = project.with_suffix(".partial")
-            shutil.copytree(sources / "static_arrays", staged / "static_arrays", dirs_exist_ok=True)
-            shutil.copy(sources / "main", staged)
-            staged.rename(project)
+            keep(sources, ("main", "static_arrays/*"), project)
     return project

@@ -1,20 +1,5 @@
 """Other accounts of cortical maps and of the manifolds they tile, as scikit-learn estimators."""
 
-from stimuli.lazy import exporting
+import lazy_loader
 
-_HOMES = {
-    "Isomap": "embedding",
-    "LocallyLinearEmbedding": "embedding",
-    "LocallyLinearLandmarks": "landmarks",
-    "PatchSphere": "patch_sphere",
-    "PooledAutoencoder": "topographic",
-    "SelfOrganizingMap": "som",
-    "SparseCoding": "sparse_coding",
-    "SparseManifoldTransform": "smt",
-    "StackedSparseManifoldTransform": "smt",
-    "TopographicICA": "topographic",
-    "learn": "run",
-    "sparse_encode": "lasso",
-}
-__all__ = list(_HOMES)
-__getattr__ = exporting(__name__, **{name: f"{__name__}.{home}" for name, home in _HOMES.items()})
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

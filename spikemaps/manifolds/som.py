@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import check_array, check_random_state
 
+from spikemaps.aligned import aligned_zeros
 from spikemaps.errors import InputError
 from spikemaps.manifolds.base import Seed, Transformer
 
@@ -75,8 +76,8 @@ class SelfOrganizingMap(Transformer):
         n_steps = self.n_steps or 100 * rows * columns
         sigma = self.sigma or (max(rows, columns, 2) / 2, 1.0)
         units = rows * columns
-        planes = _aligned_zeros(X.shape[1], units + -units % _LANES, X.dtype)
-        work = _aligned_zeros(2, planes.shape[1], X.dtype)
+        planes = aligned_zeros((X.shape[1], units + -units % _LANES), X.dtype)
+        work = aligned_zeros((2, planes.shape[1]), X.dtype)
         planes[:, :units] = self._first_weights(X, rng).reshape(units, -1).T
 
         self.snapshot_steps_ = np.linspace(0, n_steps, self.n_snapshots).astype(int)
@@ -86,16 +87,8 @@ class SelfOrganizingMap(Transformer):
             age = np.arange(done, stop) / n_steps
             rates, widths = (a * (b / a) ** age for a, b in (self.learning_rate, sigma))
             if stop > done:
-                _learn(
-                    planes,
-                    work,
-                    rows,
-                    columns,
-                    X,
-                    rng.randint(len(X), size=len(age)),
-                    rates,
-                    widths,
-                )
+                order = rng.randint(len(X), size=len(age))
+                _learn(planes, work, rows, columns, X, order, rates, widths)
             self.weights_ = planes[:, :units].T.reshape(rows, columns, -1)
             self.snapshots_[self.snapshot_steps_ == stop] = self.weights_
             done = stop
@@ -122,12 +115,6 @@ class SelfOrganizingMap(Transformer):
         if weights.shape != (needed := (*self.shape, X.shape[1])):
             raise InputError(f"init has shape {weights.shape}, but it must have shape {needed}.")
         return weights
-
-
-def _aligned_zeros(rows: int, columns: int, dtype: np.dtype) -> np.ndarray:
-    """Zeros that start on a cache line, so that no vector load straddles two."""
-    spare = np.zeros(rows * columns + 64, dtype)
-    return spare[-spare.ctypes.data % 64 // spare.itemsize :][: rows * columns].reshape(rows, -1)
 
 
 @numba.njit(cache=True, nogil=True, fastmath=True)

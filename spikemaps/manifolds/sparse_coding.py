@@ -19,7 +19,7 @@ _MEMORY = (0.6, 0.92)  # the weight of earlier batches, at the first step and at
 class SparseCoding(Transformer):
     """Minimise ½‖x − aΦ‖² + alpha·‖a‖₁ over codes a and atoms Φ of at most unit length.
 
-    Learning alternates our `sparse_encode` with scikit-learn's online update of the dictionary.
+    Learning alternates `sparse_encode` with online block coordinate descent on the dictionary.
 
     Parameters
     ----------

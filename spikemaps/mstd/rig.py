@@ -8,6 +8,7 @@ import brian2
 import numpy as np
 
 from spikemaps.backends.devices import mark_as_used, preferring, stepping
+from spikemaps.backends.inspection import synapse_ends
 from spikemaps.errors import InputError
 from spikemaps.mstd.model import Model, Values, find_builder
 from spikemaps.mstd.settings import MAX_SYNAPSES, ExperimentSettings
@@ -57,8 +58,7 @@ class Rig:
         network.add(self.counter)
         self._learning_until = self.model.named("learning_until")
         self._shape = len(self.mt), len(network["mstd"])
-        ends = [self.afferent.variables[f"_synaptic_{end}"].get_value() for end in ("pre", "post")]
-        self._cells = np.ravel_multi_index(ends, self._shape)
+        self._cells = np.ravel_multi_index(synapse_ends(self.afferent), self._shape)
 
     def show(self, activations: np.ndarray) -> None:
         """Make `activations` (stimuli, MT units) the ones that the network will see."""

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from spikemaps.aligned import aligned_zeros
 from spikemaps.v1 import kernels
 from spikemaps.v1.geometry import TILE, Field
 from spikemaps.v1.kernels import Blocks
@@ -47,7 +48,7 @@ class Projection:
             starts=(channels * np.searchsorted(targets, np.arange(tiles + 1))).astype(np.uint32),
             sources=sources.ravel().astype(np.uint32),
             slots=np.arange(sources.size, dtype=np.uint32),
-            entries=_aligned(0),
+            entries=_empty_blocks(0),
             totals=np.ones((tiles, WIDTH), np.float32),
         )
 
@@ -64,7 +65,7 @@ class Projection:
         _, examples, slots = np.unique(
             rows * kinds.size + columns, return_index=True, return_inverse=True
         )
-        entries = _aligned(len(examples))
+        entries = _empty_blocks(len(examples))
         entries[:] = self._evaluate(profile, field.offsets, examples)
         self.blocks = self.blocks._replace(slots=slots.astype(np.uint32), entries=entries)
         return self
@@ -80,7 +81,7 @@ class Projection:
     ) -> Self:
         """A profile around each target, times uniform noise. Channels share a sum of 1 equally."""
         self = cls(field, channels, threads)
-        self.blocks = self.blocks._replace(entries=_aligned(len(self.blocks.sources)))
+        self.blocks = self.blocks._replace(entries=_empty_blocks(len(self.blocks.sources)))
         distances = field.offsets + np.pad(field.miscentring, (0, -field.target.side % TILE))
         for chunk in self._chunks():
             entries = self._evaluate(profile, distances, chunk)
@@ -214,17 +215,13 @@ class Projection:
 
         def spread(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             tiled = self._tiled(table)
-            return tiled[rows].reshape(-1, WIDTH)[:, down], tiled[columns].reshape(-1, WIDTH)[
-                :, across
-            ]
+            by_row, by_column = (tiled[axis].reshape(-1, WIDTH) for axis in (rows, columns))
+            return by_row[:, down], by_column[:, across]
 
         dy, dx = spread((distances * self.field.source.spacing).astype(np.float32))
         inside = self.field.contains(*spread(self.field.offsets))
         return (profile(dy**2 + dx**2) * inside).reshape(-1, WIDTH, WIDTH)
 
 
-def _aligned(count: int) -> np.ndarray:
-    """Room for `count` blocks, with each row on a cache line of its own."""
-    room = np.zeros((count * WIDTH + 1) * WIDTH, np.float32)
-    skip = -room.ctypes.data % 64 // room.itemsize
-    return room[skip : skip + count * WIDTH**2].reshape(count, WIDTH, WIDTH)
+def _empty_blocks(count: int) -> np.ndarray:
+    return aligned_zeros((count, WIDTH, WIDTH), np.float32)

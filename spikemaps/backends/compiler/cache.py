@@ -2,37 +2,18 @@
 
 import hashlib
 import importlib.util
-import os
 import pickle
 import shutil
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-import filelock
 import numba
-import platformdirs
 
+from spikemaps.backends.builds import cache_entry
 from spikemaps.backends.compiler import chance, intrinsics, runtime
-from spikemaps.errors import InputError
-
-
-@contextmanager
-def cache_entry(name: str) -> Iterator[Path]:
-    """A path in the cache, which no other process touches meanwhile."""
-    root = Path(os.environ.get("SPIKEMAPS_CACHE") or platformdirs.user_cache_dir("spikemaps"))
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        with filelock.FileLock(root / f"{name}.lock"):
-            yield root.absolute() / name
-    except OSError as error:
-        raise InputError(
-            f"Cannot keep compiled code in {root}: {error.strerror or error}. Set SPIKEMAPS_CACHE"
-            " to a writable folder."
-        ) from error
 
 
 @cache

@@ -13,6 +13,7 @@ from brian2.groups.group import CodeRunner
 from brian2.stateupdaters.GSL import GSLStateUpdater
 from brian2.synapses import synapses
 
+from spikemaps.backends.inspection import is_regular
 from spikemaps.errors import InputError, UnsupportedModel
 
 FUNCTIONS = frozenset(
@@ -99,7 +100,7 @@ def _check_clock(obj: Any, fastest: float) -> None:
 
 
 def _check_class(obj: Any) -> None:
-    if type(obj) is CodeRunner and obj.template == "stateupdate":  # run_regularly
+    if is_regular(obj):
         return None
     if isinstance(obj, brian2.SpatialNeuron):
         refuse(obj, "neurons with several compartments")

@@ -10,6 +10,7 @@ from brian2.groups.neurongroup import Resetter, StateUpdater, Thresholder
 from brian2.synapses.synapses import SynapticPathway
 
 from spikemaps.backends.compiler.read import is_delayed
+from spikemaps.backends.inspection import synapse_ends
 
 
 def fingerprint(objects: list[Any], externals: list[Callable[[], Any]]) -> list[Any]:
@@ -34,8 +35,7 @@ def _content(obj: Any) -> Any:
             return obj.abstract_code
         case brian2.Synapses():
             # restore() can bring back other synapses of the same number; a sample tells them apart.
-            ends = [obj.variables[f"_synaptic_{end}"].get_value() for end in ("pre", "post")]
-            return [(len(end), end[:: 1 + len(end) // 4096].tobytes()) for end in ends]
+            return [(len(end), end[:: 1 + len(end) // 4096].tobytes()) for end in synapse_ends(obj)]
     return None
 
 

@@ -14,6 +14,7 @@ from spikemaps.backends.compiler.program import (
     Program,
     Projection,
     RecordState,
+    Statement,
 )
 
 _CELLS_PER_SYNAPSE = 8  # matrix cells that vector instructions serve for the price of one synapse
@@ -103,13 +104,17 @@ def _accumulators(program: Program, projection: Projection) -> tuple[Array, ...]
 def _only_adds_to(code: Code, array: Array) -> bool:
     aliases = {name for name, ref in code.refs.items() if ref.array is array}
     for statement in code.statements:
-        match statement.value:
-            case ast.BinOp(ast.Name(left), ast.Add() | ast.Sub(), rest) if left == statement.target:
-                pass
-            case _ if statement.target in aliases:
-                return False
-            case rest:
-                pass
-        if expressions.names(rest) & aliases:
+        increment = _increment(statement)
+        if increment is None and statement.target in aliases:
+            return False
+        if expressions.names(increment or statement.value) & aliases:
             return False
     return True
+
+
+def _increment(statement: Statement) -> ast.expr | None:
+    """The x of `target = target ± x`."""
+    match statement.value:
+        case ast.BinOp(ast.Name(left), ast.Add() | ast.Sub(), right) if left == statement.target:
+            return right
+    return None

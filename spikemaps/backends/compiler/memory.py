@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spikemaps.aligned import CACHE_LINE, aligned_zeros
 from spikemaps.backends.compiler.layout import Dense, Layout
 from spikemaps.backends.compiler.program import Array, Projection
-
-_ALIGNMENT = 64  # bytes in a cache line, and in the widest vector
 
 
 @dataclass(frozen=True)
@@ -45,10 +44,9 @@ class Memory:
                 self.in_place.append(array)
             else:
                 self.slots[array] = Slot(end, size, cells)
-                end += -(-size * array.dtype.itemsize // _ALIGNMENT) * _ALIGNMENT
+                end += -(-size * array.dtype.itemsize // CACHE_LINE) * CACHE_LINE
         self._written = [array for array in dict.fromkeys(written) if array in self.slots]
-        raw = np.zeros(end + _ALIGNMENT, np.uint8)
-        self.arena = raw[-raw.ctypes.data % _ALIGNMENT :][:end]
+        self.arena = aligned_zeros((end,), np.uint8)
         self.views = {
             array: np.ndarray(slot.size, array.dtype, self.arena, slot.offset)
             for array, slot in self.slots.items()

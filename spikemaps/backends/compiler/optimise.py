@@ -213,13 +213,8 @@ def _as_bernoulli(program: Program, threshold: Operation) -> Bernoulli | None:
     if not isinstance(threshold, Threshold):
         return None
     *steps, test = threshold.code.vectors
-    match test.value:
-        case ast.Compare(draw, [ast.Lt() | ast.LtE()], [chance]) if _is_draw(draw):
-            pass
-        case ast.Compare(chance, [ast.Gt() | ast.GtE()], [draw]) if _is_draw(draw):
-            pass
-        case _:
-            return None
+    if (chance := _chance_in(test.value)) is None:
+        return None
     values = [statement.value for statement in (*threshold.code.scalars, *steps)] + [chance]
     rows = [row for value in values for row in expressions.calls(value, "table_row")]
     if not all(_is_slow_row(program, row) for row in rows):
@@ -238,8 +233,14 @@ def _as_bernoulli(program: Program, threshold: Operation) -> Bernoulli | None:
     return Bernoulli(threshold.clock, code, threshold.spikes, tuple(rows))
 
 
-def _is_draw(node: ast.expr) -> bool:
-    return expressions.callee(node) == "rand"
+def _chance_in(test: ast.expr) -> ast.expr | None:
+    """The p of `rand() < p`, or of `p > rand()`."""
+    match test:
+        case ast.Compare(draw, [ast.Lt() | ast.LtE()], [chance]) | ast.Compare(
+            chance, [ast.Gt() | ast.GtE()], [draw]
+        ) if expressions.callee(draw) == "rand":
+            return chance
+    return None
 
 
 def _is_slow_row(program: Program, row: ast.expr) -> bool:

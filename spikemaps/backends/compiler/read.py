@@ -142,9 +142,8 @@ class _Reader:
         projection = self.bindings.projection(monitor.source)
         if projection is None and "_synaptic_pre" in monitor.source.variables:
             check.refuse(monitor, "recording from synapses that are not in the network")
-        if (
-            monitor.codeobj is None
-        ):  # what record_single_timestep calls, and Brian2's run would make
+        # What record_single_timestep calls, and Brian2's run would make.
+        if monitor.codeobj is None:
             proxy, namespace = weakref.proxy(monitor), self.bindings.namespace
             monitor.codeobj = lambda: proxy.create_default_code_object(namespace)()
         width = monitor.n_indices

@@ -9,14 +9,8 @@ import numpy as np
 from spikemaps.backends.compiler import chance, intrinsics, runtime
 from spikemaps.backends.cuda.device import numba_cuda, simulating
 
-arccos, arcsin, arctan, cos, sin, tan = (
-    math.acos,
-    math.asin,
-    math.atan,
-    math.cos,
-    math.sin,
-    math.tan,
-)
+arccos, arcsin, arctan = math.acos, math.asin, math.atan
+cos, sin, tan = math.cos, math.sin, math.tan
 cosh, sinh, tanh, exp, expm1 = math.cosh, math.sinh, math.tanh, math.exp, math.expm1
 log, log10, log1p, sqrt = math.log, math.log10, math.log1p, math.sqrt
 ceil, floor = math.ceil, math.floor

@@ -17,7 +17,8 @@ from brian2.units.fundamentalunits import DIMENSIONLESS
 from brian2.utils.stringtools import get_identifiers, word_substitute
 
 from spikemaps.backends.devices import GENN_SCHEDULE
-from spikemaps.backends.genn.guards import MONITORS, NEURONS, is_regular, whole
+from spikemaps.backends.genn.guards import MONITORS, NEURONS, whole
+from spikemaps.backends.inspection import is_regular, synapse_ends
 
 Key = tuple[str, str]  # an object's name and a variable's
 
@@ -131,7 +132,7 @@ class Batch:
         group = brian2.Synapses(
             self._groups[source.name], self._groups[target.name], **text.arguments()
         )
-        pre, post = _ends(original)
+        pre, post = synapse_ends(original)
         # Brian2GeNN scrambles the variables of synapses that are not sorted by source.
         order = np.argsort(pre, kind="stable")
         group.connect(
@@ -222,15 +223,11 @@ class _Text:
         )
 
 
-def _ends(synapses: Any) -> list[np.ndarray]:
-    return [synapses.variables[f"_synaptic_{end}"].get_value() for end in ("pre", "post")]
-
-
 def _places(group: Any) -> dict[str, Any]:
     """Brian2's indices and sizes, which must keep the values that they have outside a batch."""
     if not isinstance(group, brian2.Synapses):
         return {"i": np.arange(len(group)), "N": len(group)}
-    pre, post = _ends(group)
+    pre, post = synapse_ends(group)
     i, j = pre - group.source.start, post - group.target.start
     return {
         **{"i": i, "i_pre": i, "N_pre": len(group.source), "N_outgoing": np.bincount(i)[i]},

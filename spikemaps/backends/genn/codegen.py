@@ -16,11 +16,12 @@ import numpy as np
 from brian2.core.base import BrianObjectException
 from brian2.core.variables import ArrayVariable
 
+from spikemaps.backends.builds import new_project
 from spikemaps.backends.devices import mark_as_used, preferring
 from spikemaps.backends.genn import guards
 from spikemaps.backends.genn.batch import Batch, Field, Key
 from spikemaps.backends.genn.toolchain import check_extra
-from spikemaps.errors import InputError, UnsupportedModel
+from spikemaps.errors import UnsupportedModel
 
 _ONE_DEVICE = threading.Lock()  # Brian2's current device is global
 
@@ -61,19 +62,14 @@ def write_sources(
     UnsupportedModel
         If GeNN cannot run the network as Brian2 would. Nothing is written then.
     """
-    check_extra()
     out = Path(out)
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(f"{out} exists and is no empty folder. Remove it, or choose another.")
-    with preferring({"codegen.target": "numpy"}):
-        network = build()
-    mark_as_used(network)
-    with tempfile.TemporaryDirectory(prefix="spikemaps") as scratch:
+    with new_project(out), tempfile.TemporaryDirectory(prefix="spikemaps") as scratch:
+        check_extra()
+        with preferring({"codegen.target": "numpy"}):
+            network = build()
+        mark_as_used(network)
         write_project(network, duration, Path(scratch), copies=1, gpu=True)
-        try:
-            shutil.copytree(scratch, out, dirs_exist_ok=True)
-        except OSError as error:
-            raise InputError(f"Cannot write to {out}: {error}. Choose another folder.") from None
+        shutil.copytree(scratch, out, dirs_exist_ok=True)
     return sorted(path for path in out.rglob("*") if path.is_file())
 
 

@@ -8,12 +8,12 @@ import brian2
 import numpy as np
 from brian2.codegen.translation import get_identifiers_recursively
 from brian2.groups import neurongroup
-from brian2.groups.group import CodeRunner
 from brian2.parsing.statements import parse_statement
 from brian2.synapses import synapses
 from brian2.utils.stringtools import get_identifiers
 
 from spikemaps.backends.devices import GENN_SCHEDULE
+from spikemaps.backends.inspection import is_regular
 from spikemaps.errors import UnsupportedModel
 
 NEURONS = (brian2.NeuronGroup, brian2.PoissonGroup, brian2.SpikeGeneratorGroup)
@@ -36,11 +36,6 @@ def refuse(obj: Any, construct: str, remedy: str = "Change the model") -> NoRetu
         f"{type(obj).__name__} {obj.name!r}: the GeNN back ends do not support {construct}."
         f" {remedy}, or choose another --backend."
     )
-
-
-def is_regular(obj: Any) -> bool:
-    """Whether `run_regularly` made this object."""
-    return type(obj) is CodeRunner and obj.template == "stateupdate"
 
 
 def whole(group: Any) -> Any:
@@ -175,9 +170,8 @@ def _check_synapses(group: Any) -> None:
         if delays.any() and side == "post":
             refuse(group, "a delay of on_post")
     for name, _ in _statements(pathways["post"].code if "post" in pathways else ""):
-        if (
-            name in group.variables and group.variables.indices[name] != "_idx"
-        ):  # threads on a GPU would race for it
+        # Threads on a GPU would race for it.
+        if name in group.variables and group.variables.indices[name] != "_idx":
             refuse(group, f"changing the neuron's variable {name!r} in on_post")
 
 

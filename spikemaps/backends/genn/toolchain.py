@@ -1,10 +1,8 @@
 """Find the user's GeNN and CUDA, say what is missing, and build projects with them."""
 
 import ctypes
-import hashlib
 import importlib
 import os
-import platform
 import re
 import shutil
 import subprocess
@@ -14,7 +12,7 @@ from pathlib import Path
 
 import brian2
 
-from spikemaps.backends.compiler.cache import cache_entry
+from spikemaps.backends.builds import cache_entry, keep, project_digest, require_compiler
 from spikemaps.errors import InputError
 
 LIBRARY_FOLDER = "magicnetwork_model_CODE"  # the program looks for it in its working folder
@@ -45,8 +43,8 @@ def check_extra() -> None:
 @dataclass(frozen=True)
 class Toolchain:
     genn: Path
-    cuda: Path | None  # None for GeNN's CPU back end
-    machine: str  # what else decides whether a built program can be reused
+    cuda: Path | None = None  # None for GeNN's CPU back end
+    cards: tuple[str, ...] = ()  # a program built for one GPU may crash on another
 
     def compiled(self, sources: Path) -> Path:
         """The folder of the program built from these sources. Of many workers, one builds it."""
@@ -55,11 +53,7 @@ class Toolchain:
             program = programs / digest(sources, repr(self))
             if not program.exists():
                 self._build(sources)
-                staged = program.with_suffix(".partial")
-                (staged / LIBRARY_FOLDER).mkdir(parents=True, exist_ok=True)
-                for name in ("main", f"{LIBRARY_FOLDER}/librunner.so"):
-                    shutil.copy(sources / name, staged / name)
-                staged.rename(program)
+                keep(sources, ("main", f"{LIBRARY_FOLDER}/librunner.so"), program)
         return program
 
     def _build(self, sources: Path) -> None:
@@ -78,34 +72,23 @@ class Toolchain:
 
 def digest(sources: Path, salt: str = "") -> str:
     """A name for the content of a project."""
-    hashed = hashlib.sha256(salt.encode())
-    for path in sorted(filter(Path.is_file, sources.rglob("*"))):
-        # These follow from the other files, but their declarations come in any order.
-        if not path.name.endswith("_max_row_length.cpp"):
-            hashed.update(path.read_bytes())
-    return hashed.hexdigest()[:20]
+    # These follow from the other files, but their declarations come in any order.
+    return project_digest(sources, salt, ignored=("_max_row_length.cpp",))
 
 
 def find_toolchain(gpu: bool) -> Toolchain:
     """Raises `InputError`, with the fix, for the first thing that is missing."""
     check_extra()
     genn = find_genn()
-    compiler = os.environ.get("CXX", "g++")
-    for tool in (compiler.split()[0], "make", "bash"):
-        if shutil.which(tool) is None:
-            raise InputError(
-                f"GeNN builds models with {tool}, which is not on the PATH. Install it"
-                " (build-essential on Debian), or use --backend fused."
-            )
-    machine = [platform.platform(), compiler]
+    require_compiler("genn", "bash")
     if not gpu:
-        return Toolchain(genn, None, " ".join(machine))
+        return Toolchain(genn)
     if not (cards := gpu_names()):
         raise InputError(
             "--backend genn needs an NVIDIA GPU, and the CUDA driver finds none. Check nvidia-smi"
             " and CUDA_VISIBLE_DEVICES, or use --backend genn-cpu or fused to run on the CPU."
         )
-    return Toolchain(genn, find_cuda(), " ".join(machine + cards))
+    return Toolchain(genn, find_cuda(), tuple(cards))
 
 
 def find_genn() -> Path:

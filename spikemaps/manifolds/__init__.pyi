@@ -1,0 +1,12 @@
+from .embedding import Isomap as Isomap
+from .embedding import LocallyLinearEmbedding as LocallyLinearEmbedding
+from .landmarks import LocallyLinearLandmarks as LocallyLinearLandmarks
+from .lasso import sparse_encode as sparse_encode
+from .patch_sphere import PatchSphere as PatchSphere
+from .run import learn as learn
+from .smt import SparseManifoldTransform as SparseManifoldTransform
+from .smt import StackedSparseManifoldTransform as StackedSparseManifoldTransform
+from .som import SelfOrganizingMap as SelfOrganizingMap
+from .sparse_coding import SparseCoding as SparseCoding
+from .topographic import PooledAutoencoder as PooledAutoencoder
+from .topographic import TopographicICA as TopographicICA
