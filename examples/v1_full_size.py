@@ -4,7 +4,8 @@ from pathlib import Path
 
 import typer
 
-from analysis.maps.figures import colours, draw_image, panels
+from analysis.drawing import draw_image, square_panels
+from analysis.maps.figures import colours
 from spikemaps import v1
 from stimuli.images import natural_images
 from stimuli.retina import fit_image
@@ -28,7 +29,7 @@ def main(
     retina = fitted[top : top + side, left : left + side]
     on, off = model.lgn_response(retina)
 
-    figure, (inputs, responses) = panels(2, 3, inches=3.2)
+    figure, (inputs, responses) = square_panels(2, 3, inches=3.2)
     draw_image(inputs[0], retina, "Retina")
     draw_image(inputs[1], on - off, "LGN, ON − OFF")
     draw_image(inputs[2], colours(preference), "Orientation map")

@@ -52,7 +52,17 @@ class Settings(BaseModel):
         return self.model_dump(mode="json", exclude_none=True)
 
     def as_toml(self) -> str:
-        return tomlkit.dumps(self.as_dict())
+        """A file for `--config`, with each field's description as a comment."""
+        document = tomlkit.parse(tomlkit.dumps(self.as_dict()))
+        self._describe(document)
+        return document.as_string()
+
+    def _describe(self, table: Any) -> None:
+        for name, field in type(self).model_fields.items():
+            if isinstance(value := getattr(self, name), Settings):
+                value._describe(table[name].value)
+            elif field.description and name in table:
+                table.item(name).comment(field.description)
 
     def differences(self, other: Self) -> dict[str, tuple[Any, Any]]:
         """Map each dotted key whose values differ to (this value, the other's)."""

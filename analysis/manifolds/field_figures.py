@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import astuple
-from math import ceil
+from math import ceil, isqrt, sqrt
 
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.manifolds.drawing import COLOURS, compare_histograms, panels, show_fields
+from analysis import drawing
 from analysis.manifolds.gabors import GaborFits
 from analysis.manifolds.gratings import PHASES, GratingTuning
 from analysis.manifolds.topography import FEATURE_UNITS, Likeness, feature_differences
@@ -19,35 +19,42 @@ PHASE_MEASURES = {"phase_modulation": "Phase modulation", "f1_over_f0": "F1/F0"}
 def fields_figure(groups: Mapping[str, np.ndarray], columns: int = 0) -> Figure:
     """Each titled set of fields (fields, size²) as a mosaic."""
     most = max(map(len, groups.values()))
-    height = 10 / len(groups) * (ceil(most / columns) / columns if columns else 1)
-    figure, axes = panels(1, len(groups), min(height, 7.5) + 0.3, squeeze=False)
-    for panel, (title, fields) in zip(axes[0], groups.items(), strict=True):
-        show_fields(panel, fields, title, columns)
+    columns = columns or ceil(sqrt(most))
+    height = drawing.PAGE_WIDTH / len(groups) * ceil(most / columns) / columns
+    figure, [axes] = drawing.panels(1, len(groups), min(height, 5.5) + 0.3)
+    for panel, (title, fields) in zip(axes, groups.items(), strict=True):
+        size = isqrt(fields.shape[1])
+        drawing.draw_fields(panel, fields.reshape(-1, size, size), columns, title)
     return figure
 
 
 def gabor_figure(groups: Mapping[str, GaborFits]) -> Figure:
     """The quality of up to three sets of fits, their size, and how they tile the spectrum."""
-    figure, (first, second, third) = panels(1, 3, 3.2)
+    figure, [[first, second, third]] = drawing.panels(1, 3, 2.5)
     quality = {name: fits.r_squared for name, fits in groups.items()}
-    compare_histograms(first, quality, np.linspace(0, 1, 21), "R² of the Gabor fit")
+    drawing.histograms(first, quality, np.linspace(0, 1, 21))
+    first.set(xlabel="R² of the Gabor fit", ylabel="Units (%)")
     cover = {name: fits.cover for name, fits in groups.items()}
-    compare_histograms(second, cover, np.linspace(0, 1, 21), "Share of the patch covered")
-    for fits, colour in zip(groups.values(), COLOURS, strict=False):
+    drawing.histograms(second, cover, np.linspace(0, 1, 21))
+    second.set(xlabel="Share of the patch covered", ylabel="Units (%)")
+    for fits, colour in zip(groups.values(), drawing.COLOURS, strict=False):
         good = fits.localised_and_oriented
         third.plot(np.degrees(fits.orientation[good]), fits.peak[good], ".", color=colour)
     third.set(xlabel="Orientation (°)", ylabel="Cycles per pixel", xticks=range(0, 181, 45))
+    drawing.legend(figure, first)
     return figure
 
 
 def likeness_figure(fits: GaborFits, pairs: np.ndarray, name: str) -> Figure:
     """How the `pairs` (2, pairs) of fields differ in each feature, beside all pairs."""
-    figure, axes = panels(1, len(FEATURE_UNITS), 2.8)
+    figure, [axes] = drawing.panels(1, len(FEATURE_UNITS), 2.2)
     for panel, (feature, difference) in zip(axes, feature_differences(fits).items(), strict=True):
         shuffled = difference[np.triu_indices(len(difference), 1)]
         bins = np.linspace(0, np.quantile(shuffled, 0.99), 13)
-        label = f"Δ {feature} ({FEATURE_UNITS[feature]})"
-        compare_histograms(panel, {name: difference[*pairs], "Shuffled": shuffled}, bins, label)
+        drawing.histograms(panel, {name: difference[*pairs], "Shuffled": shuffled}, bins)
+        panel.set_xlabel(f"Δ {feature} ({FEATURE_UNITS[feature]})")
+    axes[0].set_ylabel("Pairs (%)")
+    drawing.legend(figure, axes[0])
     return figure
 
 
@@ -79,9 +86,9 @@ def phase_section(groups: Mapping[str, GratingTuning], measure: str, caption: st
 
 def phase_figure(groups: Mapping[str, GratingTuning], measure: str) -> Figure:
     """Typical responses to a drifting grating, and the spread of `measure` and selectivity."""
-    figure, (first, second, third) = panels(1, 3, 3.2)
+    figure, [[first, second, third]] = drawing.panels(1, 3, 2.5)
     values = {name: getattr(tuning, measure) for name, tuning in groups.items()}
-    for (name, tuning), colour in zip(groups.items(), COLOURS, strict=False):
+    for (name, tuning), colour in zip(groups.items(), drawing.COLOURS, strict=False):
         ranked = np.argsort(values[name])[: np.isfinite(values[name]).sum()]
         for unit in ranked[len(ranked) // 2 :][:1]:
             curve = np.maximum(tuning.by_phase[unit], 0)
@@ -89,7 +96,10 @@ def phase_figure(groups: Mapping[str, GratingTuning], measure: str) -> Figure:
             first.plot(np.degrees(PHASES) - 180, curve, color=colour)
     first.set(xlabel="Phase (°)", ylabel="Response of the median unit", ylim=(-0.03, 1.03))
     bins = np.linspace(0, 2 if measure == "f1_over_f0" else 1, 21)
-    compare_histograms(second, values, bins, PHASE_MEASURES[measure])
+    drawing.histograms(second, values, bins)
+    second.set(xlabel=PHASE_MEASURES[measure], ylabel="Units (%)")
     selectivities = {name: tuning.selectivity for name, tuning in groups.items()}
-    compare_histograms(third, selectivities, np.linspace(0, 1, 21), "Orientation selectivity")
+    drawing.histograms(third, selectivities, np.linspace(0, 1, 21))
+    third.set(xlabel="Orientation selectivity", ylabel="Units (%)")
+    drawing.legend(figure, second)
     return figure

@@ -7,7 +7,7 @@ from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from analysis.manifolds.drawing import CONTROL, MODEL, panels
+from analysis import drawing
 from analysis.manifolds.edges import REACH, AssociationField
 from analysis.manifolds.topology import lasting_loops
 
@@ -20,22 +20,23 @@ _VIEWS = {
 
 def joint_density_figure(groups: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
     """Contours of log density for each titled pair of even and odd responses."""
-    figure, axes = panels(1, len(groups), 4.2)
+    figure, [axes] = drawing.panels(1, len(groups), 3)
     bins = np.linspace(-5, 5, 62)
     centres = (bins[1:] + bins[:-1]) / 2
     for panel, (title, (even, odd)) in zip(axes, groups.items(), strict=True):
         density = gaussian_filter(np.histogram2d(odd, even, (bins, bins))[0], 1.2)
         levels = np.linspace(-3.6, 0, 10)
         panel.contourf(
-            centres, centres, np.log10(density / density.max() + 1e-9), levels, cmap="Oranges"
+            centres, centres, np.log10(density / density.max() + 1e-9), levels, cmap="Blues"
         )
-        panel.set(title=title, xlabel="Even (SD)", ylabel="Odd (SD)", aspect="equal")
+        panel.set(xlabel="Even (SD)", ylabel="Odd (SD)", aspect="equal")
+        drawing.title(panel, title)
     return figure
 
 
 def association_figure(field: AssociationField) -> Figure:
     """Where edges of each orientation lie around a horizontal one, as strokes and as a density."""
-    figure, (first, second) = panels(1, 2, 4)
+    figure, [[first, second]] = drawing.panels(1, 2, 3.4, width=8.6)
     places, turns, odds = field.likeliest()
     stroke = {"pivot": "middle", "headwidth": 1, "headlength": 0, "headaxislength": 0}
     strokes = first.quiver(
@@ -61,14 +62,18 @@ def association_figure(field: AssociationField) -> Figure:
 
 def circles_figure(cores: Mapping[str, tuple[np.ndarray, np.ndarray]]) -> Figure:
     """For each titled (points on the 7-sphere, barcode), three views and the longest loops."""
-    figure, grid = panels(len(cores), len(_VIEWS) + 1, 2.6 * len(cores), squeeze=False)
+    figure, grid = drawing.panels(len(cores), len(_VIEWS) + 1, 1.9 * len(cores))
     for (*views, barcode), (title, (points, bars)) in zip(grid, cores.items(), strict=True):
         for panel, (axes, (x, y)) in zip(views, _VIEWS.items(), strict=True):
-            panel.plot(*points[:, axes].T, ".", color=MODEL, markersize=1, markeredgewidth=0)
+            panel.plot(
+                *points[:, axes].T, ".", color=drawing.colour(0), markersize=1, markeredgewidth=0
+            )
             panel.set(xlabel=x, ylabel=y, xlim=(-1.1, 1.1), ylim=(-1.1, 1.1), aspect="equal")
         longest = bars[:15]
-        colours = np.where(np.arange(len(longest)) < lasting_loops(bars), MODEL, CONTROL)
+        colours = np.where(
+            np.arange(len(longest)) < lasting_loops(bars), drawing.colour(0), "#bbbbbb"
+        )
         barcode.hlines(-np.arange(len(longest)), *longest.T, colors=colours, linewidth=3)
         barcode.set(xlabel="Scale", ylabel="Loops", yticks=[], xlim=(0, 1.5))
-        views[0].set_title(title, loc="left")
+        drawing.title(views[0], title)
     return figure

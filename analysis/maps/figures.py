@@ -7,28 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from analysis import drawing
+from analysis.drawing import add_scale, draw_image, square_panels
 from analysis.maps import measures
 from analysis.report import Picture, Section, Table
-
-PANEL_INCHES = 2.3
-
-
-def panels(rows: int, columns: int, inches: float = PANEL_INCHES) -> tuple[Figure, np.ndarray]:
-    """A figure and its (rows, columns) grid of square panels."""
-    figure = Figure(figsize=(inches * columns + 0.4, inches * rows + 0.3), layout="constrained")
-    return figure, figure.subplots(rows, columns, squeeze=False)
-
-
-def draw_image(axes: Axes, image: np.ndarray, title: str = "", **style: object) -> None:
-    axes.imshow(image, interpolation="nearest", **{"cmap": "gray", **style})  # type: ignore[arg-type]
-    axes.set(xticks=[], yticks=[])
-    axes.set_title(title, fontsize=9)
-
-
-def add_scale(axes: Axes, ticks: list[float] | None = None) -> None:
-    """A colour bar beside the panel's image."""
-    bar = axes.inset_axes((1.03, 0, 0.05, 1))
-    axes.figure.colorbar(axes.images[0], cax=bar, ticks=ticks).ax.tick_params(labelsize=8)
 
 
 def colours(preference: np.ndarray, brightness: np.ndarray | None = None) -> np.ndarray:
@@ -63,14 +45,14 @@ def draw_histogram(
     axes.bar(np.degrees(centres), 100 * shares, 170 / len(centres), color=colours(centres))
     axes.axhline(100 / len(centres), color="black", linewidth=0.8, linestyle=":")
     axes.set(xticks=[0, 45, 90, 135], xlabel="Preference (°)", ylabel="Share of map (%)")
-    axes.set_title(title, fontsize=9)
+    drawing.title(axes, title)
 
 
 def map_figure(
     preference: np.ndarray, selectivity: np.ndarray | None = None, mask: np.ndarray | None = None
 ) -> Figure:
     """Preference with pinwheels, selectivity, gradient, spectrum, its profile and the histogram."""
-    figure, ((first, second, third), (fourth, fifth, sixth)) = panels(2, 3, inches=3)
+    figure, ((first, second, third), (fourth, fifth, sixth)) = square_panels(2, 3, inches=3)
     draw_preference(first, preference, mask, "Preference (°) and pinwheels")
     add_scale(first, [0, 45, 90, 135, 180])
     pinwheels = measures.find_pinwheels(preference, mask)
@@ -92,7 +74,7 @@ def map_figure(
     fifth.plot(ring.frequencies, ring.profile / (ring.profile.max() or 1), color="black")
     fifth.axvline(ring.peak, color="tab:red", linewidth=0.8)
     fifth.set(xlim=(0, _shown_frequency(ring)), xlabel="Cycles per pixel", ylabel="Relative power")
-    fifth.set_title("Radial profile", fontsize=9)
+    drawing.title(fifth, "Radial profile")
     draw_histogram(sixth, preference, mask, "Orientation histogram")
     for axes in (fifth, sixth):
         axes.set_box_aspect(1)
@@ -103,7 +85,7 @@ def comparison_figure(
     maps: Mapping[str, tuple[np.ndarray, np.ndarray | None]], histograms: bool = False
 ) -> Figure:
     """A column for each titled (preference, selectivity): the map, both together, the spectrum."""
-    figure, grid = panels(3 + histograms, len(maps), inches=min(PANEL_INCHES, 12 / len(maps)))
+    figure, grid = square_panels(3 + histograms, len(maps), inches=min(2.3, 12 / len(maps)))
     for column, (title, (preference, selectivity)) in zip(grid.T, maps.items(), strict=True):
         draw_preference(column[0], preference, title=title)
         draw_image(column[1], colours(preference, selectivity))
@@ -136,6 +118,7 @@ def development_figure(
         "Mean selectivity": selectivities.mean((1, 2)),
     }
     for axes, (label, values) in zip(bottom.subplots(1, 2), curves.items(), strict=True):
+        drawing.style(axes)
         axes.plot(iterations, values, "o-", color="black", markersize=3)
         axes.set(xlabel="Iteration", ylabel=label)
         axes.locator_params(axis="x", nbins=5)

@@ -106,11 +106,8 @@ def spectrum(preference: np.ndarray, mask: np.ndarray | None = None) -> Spectrum
     peak = float(np.average(frequencies, weights=weights))
     share = totals[np.abs(frequencies - peak) <= 0.4 * peak].sum() / totals.sum()
     inner = frequencies <= peak / 2
-    inside, on_ring = (
-        totals[inner].sum() / sizes[inner].sum(),
-        np.interp(peak, frequencies, profile),
-    )
-    hollowness = 1 - inside / on_ring
+    inside = totals[inner].sum() / sizes[inner].sum()
+    hollowness = 1 - inside / np.interp(peak, frequencies, profile)
     return Spectrum(power, frequencies, profile, peak, float(share), float(hollowness))
 
 

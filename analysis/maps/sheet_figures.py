@@ -3,32 +3,24 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.maps.figures import add_scale, colours, draw_image, panels
-
-
-def draw_mosaic(axes: Axes, fields: np.ndarray, title: str = "") -> None:
-    """Draw (rows, columns, side, side) weights side by side, each scaled to its own extreme."""
-    extremes = np.abs(fields).max(axis=(2, 3), keepdims=True)
-    scaled = fields / np.where(extremes > 0, extremes, 1)
-    framed = np.pad(scaled, [(0, 0), (0, 0), (0, 1), (0, 1)], constant_values=np.nan)
-    mosaic = framed.swapaxes(1, 2).reshape(len(fields) * framed.shape[2], -1)[:-1, :-1]
-    draw_image(axes, mosaic, title, vmin=-1 if fields.min() < 0 else 0, vmax=1)
+from analysis import drawing
+from analysis.drawing import add_scale, draw_fields, draw_image, square_panels
+from analysis.maps.figures import colours
 
 
 def weights_figure(fields: Mapping[str, np.ndarray]) -> Figure:
-    """A mosaic for each titled projection."""
-    figure, (row,) = panels(1, len(fields), inches=3.2)
+    """A mosaic for each titled set of weights (rows, columns, side, side)."""
+    figure, (row,) = square_panels(1, len(fields), inches=3.2)
     for axes, (title, weights) in zip(row, fields.items(), strict=True):
-        draw_mosaic(axes, weights, title)
+        draw_fields(axes, np.concatenate(weights), weights.shape[1], title)
     return figure
 
 
 def lateral_figure(preference: np.ndarray, weights: Mapping[tuple[int, int], np.ndarray]) -> Figure:
     """For each unit (row, column), its lateral weights, coloured by their sources' preferences."""
-    figure, (row,) = panels(1, len(weights))
+    figure, (row,) = square_panels(1, len(weights))
     for axes, (unit, field) in zip(row, weights.items(), strict=True):
         picture = colours(preference)
         picture[..., :3] *= np.sqrt(field / field.max())[..., None]
@@ -46,7 +38,7 @@ def responses_figure(
     retina: np.ndarray, lgn: np.ndarray, responses: Mapping[str, np.ndarray], inches: float = 1.9
 ) -> Figure:
     """An image, the LGN's ON minus OFF response to it, and each titled response of V1."""
-    figure, (row,) = panels(1, 2 + len(responses), inches)
+    figure, (row,) = square_panels(1, 2 + len(responses), inches)
     draw_image(row[0], retina, "Retina", vmin=0)
     extreme = np.abs(lgn).max() or 1
     draw_image(row[1], lgn, "LGN, ON − OFF", vmin=-extreme, vmax=extreme)
@@ -59,13 +51,13 @@ def tuning_figure(
     angles: np.ndarray, contrasts: Sequence[float], curves: Mapping[str, np.ndarray]
 ) -> Figure:
     """A panel for each titled set of responses (contrasts, angles)."""
-    figure, (row,) = panels(1, len(curves), inches=3)
+    figure, (row,) = square_panels(1, len(curves), inches=3)
     shades = np.linspace(0.75, 0, len(contrasts))
     for axes, (title, responses) in zip(row, curves.items(), strict=True):
         for contrast, shade, response in zip(contrasts, shades, responses, strict=True):
             axes.plot(np.degrees(angles), response, color=str(shade), label=f"{contrast:.0%}")
         axes.set(xlabel="Orientation (°)", ylim=(0, None))
-        axes.set_title(title, fontsize=9)
+        drawing.title(axes, title)
     row[0].set_ylabel("Settled response")
     row[0].legend(title="Contrast", fontsize=8, title_fontsize=8, frameon=False)
     return figure
@@ -73,19 +65,19 @@ def tuning_figure(
 
 def retinotopy_figure(grids: Mapping[str, np.ndarray], lines: int = 48) -> Figure:
     """For each titled (2, rows, columns) of field centres x and y, a net that joins neighbours."""
-    figure, (row,) = panels(1, len(grids), inches=3.6)
+    figure, (row,) = square_panels(1, len(grids), inches=3.6)
     for axes, (title, centres) in zip(row, grids.items(), strict=True):
         stride = -(-centres.shape[1] // lines)
         x, y = centres[:, ::stride, ::stride]
         axes.plot(x, y, x.T, y.T, color="black", linewidth=0.4)
         axes.set(aspect="equal", xlabel="x", ylabel="y")
-        axes.set_title(title, fontsize=9)
+        drawing.title(axes, title)
     return figure
 
 
 def ocular_dominance_figure(dominance: np.ndarray) -> Figure:
     """The map and histogram of the left eye's share of each unit's drive."""
-    figure, ((picture, histogram),) = panels(1, 2, inches=3.2)
+    figure, ((picture, histogram),) = square_panels(1, 2, inches=3.2)
     extreme = np.abs(dominance - 0.5).max() or 0.5
     draw_image(picture, dominance, "Left eye's share", vmin=0.5 - extreme, vmax=0.5 + extreme)
     add_scale(picture)
@@ -96,7 +88,7 @@ def ocular_dominance_figure(dominance: np.ndarray) -> Figure:
 
 def direction_figure(preference: np.ndarray, selectivity: np.ndarray) -> Figure:
     """Maps of the preferred direction of motion, in radians from 0 to 2π, and its selectivity."""
-    figure, ((first, second),) = panels(1, 2, inches=3.2)
+    figure, ((first, second),) = square_panels(1, 2, inches=3.2)
     draw_image(first, np.degrees(preference), "Direction (°)", cmap="hsv", vmin=0, vmax=360)
     add_scale(first, [0, 90, 180, 270, 360])
     draw_image(second, selectivity, "Direction selectivity", vmin=0)

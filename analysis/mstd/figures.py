@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.mstd import drawing
+from analysis import drawing
+from analysis.mstd import mosaics
 from stimuli.mt import MTCode
 
 
 def basis_figure(weights: np.ndarray, code: MTCode | None) -> Figure:
     """Each column of `weights` (MT units, units) as a flow field, or with no code as a row."""
     figure, [[axes]] = drawing.panels(1, 1, height=drawing.PAGE_WIDTH if code else 4)
-    drawing.draw_patterns(axes, weights.T, code, columns=ceil(sqrt(weights.shape[1])))
+    mosaics.draw_patterns(axes, weights.T, code, columns=ceil(sqrt(weights.shape[1])))
     return figure
 
 
@@ -35,12 +36,12 @@ def reconstruction_figure(
     if code is None:
         figure, grid = drawing.panels(len(rows), 1, height=1.3 * len(rows))
         for axes, (name, patterns) in zip(grid.flat, rows.items(), strict=True):
-            drawing.draw_patterns(axes, patterns, None, len(shown))
+            mosaics.draw_patterns(axes, patterns, None, len(shown))
             drawing.title(axes, name)
         return figure
     figure, [[axes]] = drawing.panels(1, 1, height=6.2 / max(len(shown), 4) * len(rows) + 0.1)
-    drawing.draw_patterns(axes, np.concatenate(list(rows.values())), code, len(shown))
-    drawing.label_rows(axes, list(rows))
+    mosaics.draw_patterns(axes, np.concatenate(list(rows.values())), code, len(shown))
+    mosaics.label_rows(axes, list(rows))
     return figure
 
 

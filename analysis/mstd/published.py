@@ -7,6 +7,7 @@ tuning, come from the MSTd chapter of Beyeler's dissertation (2016).
 from analysis.mstd.statistics import Share, Spread
 
 MONKEY, NMF, POSTER = "Monkey", "Published NMF", "Poster"
+GREYS = {MONKEY: "#333333", NMF: "#bbbbbb", POSTER: "#777777"}  # their colours in figures
 
 # The monkey row is Ben Hamed et al. (2003), as the poster quotes it.
 DECODING = {

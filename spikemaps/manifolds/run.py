@@ -104,9 +104,9 @@ def _with_maps(outcome: Outcome, name: str, others: Mapping[str, xr.Dataset]) ->
         for title, dataset in {**others, name: outcome.map}.items()
     }
     statistics = {title: map_statistics(preference) for title, (preference, _) in maps.items()}
-    # Matplotlib would read a folder name between dollar signs as a formula.
-    figure = comparison_figure({title.replace("$", r"\$"): pair for title, pair in maps.items()})
-    picture = Picture("maps", figure, "Each map is drawn and measured whole.", vector=True)
+    picture = Picture(
+        "maps", comparison_figure(maps), "Each map is drawn and measured whole.", vector=True
+    )
     section = Section("Beside other maps", [picture, statistics_table(statistics)])
     return replace(
         outcome,

@@ -63,7 +63,7 @@ class NetworkSettings(Settings):
 class StimulusSettings(Settings):
     """What the network sees."""
 
-    source: str = Field("locomotion", description="`locomotion`, `templates`, or a file or folder")
+    source: str = Field("locomotion", description="locomotion, templates, or a file or folder")
     speeds: tuple[float, ...] = Field(
         (8.0,), max_length=8, description="MT's preferred speeds in °/s; none codes direction only"
     )

@@ -18,21 +18,29 @@ LGN_RADIUS = 0.375
 
 
 class InputSettings(Settings):
-    pattern: str = "gaussians"  #: one of `PATTERNS`, or the path of an image or a folder
+    pattern: str = Field(
+        default="gaussians", description="The name of a pattern, or an image or a folder"
+    )
     contrast: float = Field(default=1.0, gt=0, le=10)
-    separation: float = Field(default=0.0, ge=0)  #: least distance between Gaussians' centres
-    wave_noise: float = Field(default=0.5, ge=0)  #: height of the noise over that of the disk
-    rotate: bool = True  #: turn photographs at random
+    separation: float = Field(
+        default=0.0, ge=0, description="Least distance between Gaussians' centres"
+    )
+    wave_noise: float = Field(
+        default=0.5, ge=0, description="Height of the noise over that of the disk"
+    )
+    rotate: bool = Field(default=True, description="Turn photographs at random")
     prenatal_iterations: int = Field(
-        default=0, ge=0
-    )  #: these first iterations see `prenatal_pattern`
+        default=0, ge=0, description="These first iterations see prenatal_pattern"
+    )
     prenatal_pattern: str = "waves"
     eyes: int = Field(default=1, ge=1, le=2)
     dimmest_eye: float = Field(
-        default=0.3, ge=0, le=1
-    )  #: two eyes' brightnesses vary from this to 2 − it
-    lags: int = Field(default=1, ge=1, le=8)  #: frames of a moving pattern that V1 sees at once
-    speed: float = Field(default=2 / 24, ge=0)  #: distance moved between frames
+        default=0.3, ge=0, le=1, description="Two eyes' brightnesses vary from this to 2 − it"
+    )
+    lags: int = Field(
+        default=1, ge=1, le=8, description="Frames of a moving pattern that V1 sees at once"
+    )
+    speed: float = Field(default=2 / 24, ge=0, description="Distance moved between frames")
 
     @property
     def photographic(self) -> bool:
@@ -48,37 +56,45 @@ class LGNSettings(Settings):
     retina_density: float = Field(default=24.0, ge=8, le=1000)
     density: float = Field(default=24.0, ge=8, le=1000)
     margin: float = Field(
-        default=0.75, ge=0, le=10
-    )  #: how far the LGN extends beyond V1 on each side
+        default=0.75, ge=0, le=10, description="How far the LGN extends beyond V1 on each side"
+    )
     centre_sigma: float = Field(default=0.036925, gt=0)
     surround_sigma: float = Field(default=0.1477, gt=0)
-    gain: float = Field(default=13.98, gt=0)  #: γ_L
-    gain_control: bool = True  #: divide by the neighbours' activity
-    saturate: bool = False  #: clip responses at 1
+    gain: float = Field(default=13.98, gt=0, description="γ_L")
+    gain_control: bool = Field(default=True, description="Divide by the neighbours' activity")
+    saturate: bool = Field(default=False, description="Clip responses at 1")
 
 
 class ProjectionSettings(Settings):
     radius: float = Field(gt=0)
-    sigma: float = Field(gt=0)  #: of the Gaussian envelope of the initial weights
-    random: bool  #: multiply that envelope by uniform noise
-    strength: float = Field(ge=0)  #: γ
-    learning_rate: float = Field(ge=0, le=1000)  #: α, spread over the connections of one field
+    sigma: float = Field(gt=0, description="Of the Gaussian envelope of the initial weights")
+    random: bool = Field(description="Multiply that envelope by uniform noise")
+    strength: float = Field(ge=0, description="γ")
+    learning_rate: float = Field(
+        ge=0, le=1000, description="α, spread over the connections of one field"
+    )
 
 
 class AfferentSettings(ProjectionSettings):
     normalisation: float = Field(
-        default=0.0, ge=0
-    )  #: γ_n: divide by 1 + γ_n × the field's mean input
+        default=0.0, ge=0, description="γ_n: divide by 1 + γ_n × the field's mean input"
+    )
 
 
 class ResponseSettings(Settings):
-    threshold: float = 0.2  #: θ, or its starting value under homeostasis
-    saturation: float | None = None  #: θ_u, the drive at which LISSOM's response reaches 1
-    steps: int = Field(default=16, ge=1, le=1000)  #: of settling, the first being purely afferent
+    threshold: float = Field(default=0.2, description="θ, or its starting value under homeostasis")
+    saturation: float | None = Field(
+        default=None, description="θ_u, the drive at which LISSOM's response reaches 1"
+    )
+    steps: int = Field(
+        default=16, ge=1, le=1000, description="Of settling, the first being purely afferent"
+    )
     homeostasis: bool = True
     target_activity: float = Field(default=0.024, gt=0)
     threshold_rate: float = Field(default=0.01, ge=0)
-    smoothing: float = Field(default=0.991, ge=0, lt=1)  #: of each unit's running mean activity
+    smoothing: float = Field(
+        default=0.991, ge=0, lt=1, description="Of each unit's running mean activity"
+    )
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
@@ -89,11 +105,15 @@ class ResponseSettings(Settings):
 
 class SpikingSettings(Settings):
     hertz_per_unit: float = Field(
-        default=200.0, gt=0
-    )  #: the firing rate that stands for an activity of 1
-    synapse_ms: float = Field(default=10.0, gt=0)  #: time constant of the lateral currents
+        default=200.0, gt=0, description="The firing rate that stands for an activity of 1"
+    )
+    synapse_ms: float = Field(
+        default=10.0, gt=0, description="Time constant of the lateral currents"
+    )
     step_ms: float = Field(default=1.0, gt=0)
-    settle_ms: float = Field(default=100.0, ge=0)  #: from the start of an input until spikes count
+    settle_ms: float = Field(
+        default=100.0, ge=0, description="From the start of an input until spikes count"
+    )
     count_ms: float = Field(default=100.0, gt=0)
 
     @model_validator(mode="after")
@@ -111,7 +131,7 @@ class Change(Settings):
     """Values that take effect once `iteration` inputs have been learned."""
 
     iteration: int = Field(ge=0)
-    excitatory_radius: float | None = Field(default=None, gt=0)  #: can only shrink
+    excitatory_radius: float | None = Field(default=None, gt=0, description="Can only shrink")
     threshold: float | None = None
     saturation: float | None = None
     steps: int | None = Field(default=None, ge=1, le=1000)
@@ -119,7 +139,9 @@ class Change(Settings):
     excitatory_rate_per_connection: float | None = Field(default=None, ge=0, le=1000)
     inhibitory_rate: float | None = Field(default=None, ge=0, le=1000)
     inhibitory_strength: float | None = Field(default=None, ge=0)
-    prune_below: float | None = Field(default=None, gt=0, lt=1)  #: remove weaker inhibitory weights
+    prune_below: float | None = Field(
+        default=None, gt=0, lt=1, description="Remove weaker inhibitory weights"
+    )
 
 
 class V1Settings(Settings):
@@ -127,16 +149,16 @@ class V1Settings(Settings):
 
     model: Literal["gcal", "lissom", "spiking", "l", "al", "gcl"] = "gcal"
     iterations: int = Field(default=20_000, ge=0)
-    density: float = Field(default=48.0, ge=4, le=1e5)  #: V1 units per unit length
-    area: float = Field(default=1.0, ge=0.25, le=1000)  #: the width of V1
+    density: float = Field(default=48.0, ge=4, le=1e5, description="V1 units per unit length")
+    area: float = Field(default=1.0, ge=0.25, le=1000, description="The width of V1")
     periodic: bool = False
     seed: int = Field(default=0, ge=0)
     weight_seed: int | None = Field(
-        default=None, ge=0
-    )  #: for the initial weights; by default `seed`
+        default=None, ge=0, description="For the initial weights; by default seed"
+    )
     snapshot_interval: int = Field(
-        default=1000, ge=1
-    )  #: iterations between measurements of the map
+        default=1000, ge=1, description="Iterations between measurements of the map"
+    )
     input: InputSettings = InputSettings()
     lgn: LGNSettings = LGNSettings()
     afferent: AfferentSettings

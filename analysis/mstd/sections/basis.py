@@ -6,7 +6,8 @@ from math import ceil, sqrt
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing
+from analysis import drawing
+from analysis.mstd import mosaics
 from analysis.mstd.basis import BasisMatch, Match
 from analysis.mstd.models import Model
 from analysis.report import Picture, Section, Table
@@ -23,12 +24,12 @@ def basis_section(
     subject = next(iter(models.values()))
     named = {f"{subject.label} and {models[key].label}": match for key, match in matches.items()}
     named |= {f"{models[key].label}, two networks": match for key, match in repeats.items()}
-    mosaics = [
+    pairs = [
         Picture(
             f"basis_beside_{key}",
             _side_by_side(subject, models[key], match.matches[0], code),
             "The first network of each model. Partners hold the same place, and run from the most "
-            f"alike to the least. {drawing.FLOW_LEGEND if code else ''}",
+            f"alike to the least. {mosaics.FLOW_LEGEND if code else ''}",
             vector=True,
         )
         for key, match in matches.items()
@@ -44,7 +45,7 @@ def basis_section(
     caption = "The similarity of each pair of partners, over all networks."
     return Section(
         "Basis vectors",
-        [*mosaics, table, Picture("basis_similarity", _similarity(named), caption, vector=True)],
+        [*pairs, table, Picture("basis_similarity", _similarity(named), caption, vector=True)],
     )
 
 
@@ -52,7 +53,7 @@ def _side_by_side(a: Model, b: Model, match: Match, code: MTCode | None) -> Figu
     figure, grid = drawing.panels(1, 2, height=3.7, gridspec_kw={"wspace": 0.05})
     columns = ceil(sqrt(len(match.pairs)))
     for axes, model, order in zip(grid.flat, (a, b), match.pairs.T, strict=True):
-        drawing.draw_patterns(axes, model.weights[0].T[order], code, columns)
+        mosaics.draw_patterns(axes, model.weights[0].T[order], code, columns)
         drawing.title(axes, model.label)
     return figure
 

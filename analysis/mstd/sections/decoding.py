@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing, published
+from analysis import drawing
+from analysis.mstd import published
 from analysis.mstd.decoding import FOLDS, VARIABLES, Decoding
 from analysis.mstd.models import Readout
 from analysis.mstd.sections.finding import Finding, contrast, each, labelled

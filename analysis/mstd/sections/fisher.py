@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing
+from analysis import drawing
 from analysis.mstd.fisher import FINE_HEADINGS, HeadingTuning
 from analysis.mstd.models import Readout
 from analysis.mstd.sections.finding import Finding, each, labelled

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from analysis.mstd import drawing
+from analysis import drawing
 from analysis.mstd.statistics import Spread
 from analysis.report import Picture, Section, Table
 

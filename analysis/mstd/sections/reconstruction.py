@@ -5,7 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing
+from analysis import drawing
+from analysis.mstd import mosaics
 from analysis.mstd.figures import reconstruction_figure
 from analysis.mstd.models import Readout
 from analysis.mstd.objectives import correlations
@@ -33,7 +34,7 @@ def reconstruction_finding(
         Picture(
             "reconstructions",
             reconstruction_figure(mt, rebuilt, code),
-            f"Evenly spaced test stimuli. {drawing.FLOW_LEGEND if code else ''}",
+            f"Evenly spaced test stimuli. {mosaics.FLOW_LEGEND if code else ''}",
             vector=True,
         ),
     ]
@@ -60,9 +61,9 @@ def _terms(
     for (left, middle, right), (name, result) in zip(grid, results.items(), strict=True):
         terms = (result.weights * result.activity[stimulus]).T
         largest = np.argsort(-np.linalg.norm(terms, axis=1))[:TERMS]
-        drawing.draw_flow(left, code.decode(mt[[stimulus]]), 1)
-        drawing.draw_flow(middle, code.decode(terms[largest]), 3, one_scale=True)
-        drawing.draw_flow(right, code.decode(terms.sum(axis=0, keepdims=True)), 1)
+        mosaics.draw_flow(left, code.decode(mt[[stimulus]]), 1)
+        mosaics.draw_flow(middle, code.decode(terms[largest]), 3, one_scale=True)
+        mosaics.draw_flow(right, code.decode(terms.sum(axis=0, keepdims=True)), 1)
         left.set_ylabel(name, parse_math=False)
     for axes, text in zip(grid[0], ("Original", "Weights × activity", "Result"), strict=True):
         drawing.title(axes, text)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing, published
+from analysis import drawing
+from analysis.mstd import published
 from analysis.mstd.models import Readout
 from analysis.mstd.sections.finding import Finding, apart, contrast, each, labelled
 from analysis.mstd.spiral import GOOD_FIT, KINDS, SpiralTuning

@@ -6,7 +6,8 @@ from typing import Any, Literal
 import numpy as np
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing, published
+from analysis import drawing
+from analysis.mstd import published
 from analysis.mstd.statistics import Spread
 from analysis.report import Picture, Section, Table
 
@@ -58,7 +59,7 @@ def sweep_figure(sweep: Sweep, points: Points) -> Figure:
                 [spread.mean for spread in spreads],
                 np.nan_to_num([spread.sd for spread in spreads]),
                 fmt="o-" if sweep == "basis" else "o",
-                color=drawing.colour(0, label),
+                color=published.GREYS.get(label, drawing.colour(0)),
                 markersize=4,
                 linewidth=1.2,
                 label=label,

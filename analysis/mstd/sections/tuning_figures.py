@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from analysis.mstd import drawing
+from analysis import drawing
+from analysis.mstd import published
 from analysis.mstd.statistics import Share
 from analysis.mstd.tuning import UNIFORM_SHARE, Tuning
 from stimuli.flow import angles
@@ -74,7 +75,7 @@ def axis_shares(shares: Shares) -> Figure:
     figure, grid = drawing.panels(1, len(shares), height=2.4, sharey=True)
     for axes, (motion, (names, by_source)) in zip(grid.flat, shares.items(), strict=True):
         heights = {k: [100 * share.fraction for share in v] for k, v in by_source.items()}
-        drawing.grouped_bars(axes, [name.capitalize() for name in names], heights)
+        drawing.grouped_bars(axes, [name.capitalize() for name in names], heights, published.GREYS)
         axes.axhline(100 * UNIFORM_SHARE, **drawing.REFERENCE_LINE)
         drawing.title(axes, motion)
     grid[0, 0].set_ylabel("Units (%)")

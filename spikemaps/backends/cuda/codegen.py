@@ -15,7 +15,7 @@ from spikemaps.backends.fused import shared_inputs
 def write_sources(
     build: Callable[[], brian2.Network], duration: brian2.Quantity, out: Path
 ) -> list[Path]:
-    """Write ``kernel.py`` and ``kernel.ptx``, for sm_90, to a new or empty folder; return their paths.
+    """Write ``kernel.py`` and ``kernel.ptx``, for sm_90, to a new folder. Returns their paths.
 
     The kernel runs the network that `build` returns for `duration`. For a model of MSTd it is the
     one that the `cuda` back end launches, which reads MT's spikes from a table.

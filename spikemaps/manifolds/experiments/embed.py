@@ -37,14 +37,16 @@ _PROBES = 2000  # trustworthiness compares every pair
 
 
 class EmbedExperiment(Experiment):
-    samples: Samples = 2000  #: points on the Swiss roll; an input is used whole
+    samples: Samples = Field(2000, description="Points on the Swiss roll; an input is used whole")
     digits: int = Field(2000, ge=500, le=5000)
     methods: tuple[Method, ...] = Field(("lle", "isomap", "landmarks"), min_length=1)
     components: int = Field(2, ge=2, le=100)
     neighbours: int = Field(12, ge=3, le=200)
     landmarks: Landmarks = 500
-    max_gigabytes: Price = 4.0  #: for Isomap
-    race_samples: Samples = 50_000  #: points on which landmarks race the full problem
+    max_gigabytes: Price = Field(4.0, description="For Isomap")
+    race_samples: Samples = Field(
+        50_000, description="Points on which landmarks race the full problem"
+    )
     race_landmarks: tuple[Landmarks, ...] = Field((100, 200, 300, 500, 1000), min_length=1)
 
     def load(self) -> np.ndarray | None:

@@ -27,9 +27,13 @@ _NEAR = 0.3  # to the Klein bottle, on the unit sphere
 class PatchesExperiment(ImageExperiment):
     samples: Samples = 250_000
     reference_edges: int = Field(40_000, ge=100, le=1_000_000)
-    coarse_share: float = Field(0.07, gt=0, le=1)  #: of all points, as neighbours for one circle
-    fine_neighbours: int = Field(15, ge=1, le=10_000)  #: for three circles
-    core: float = Field(0.3, ge=0.05, le=1)  #: the densest share, in which loops are sought
+    coarse_share: float = Field(
+        0.07, gt=0, le=1, description="Of all points, as neighbours for one circle"
+    )
+    fine_neighbours: int = Field(15, ge=1, le=10_000, description="For three circles")
+    core: float = Field(
+        0.3, ge=0.05, le=1, description="The densest share, in which loops are sought"
+    )
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:
         logs = [np.log(image + _VEIL) for image in data]

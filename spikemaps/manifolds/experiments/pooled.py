@@ -14,7 +14,7 @@ from spikemaps.progress import Progress
 
 
 class PooledExperiment(TorusExperiment):
-    dimensions: int = Field(160, ge=1)  #: principal components kept
+    dimensions: int = Field(160, ge=1, description="Principal components kept")
     sparsity: Price = 0.3
     steps: Steps = 2000
 

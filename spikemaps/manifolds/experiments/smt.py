@@ -39,14 +39,16 @@ _GROUP = 8  # the atoms of a pooling group
 
 
 class SMTExperiment(ImageExperiment):
-    samples: Samples = 120_000  #: frames
+    samples: Samples = Field(120_000, description="Frames")
     patch_size: PatchSize = 12
     atoms: Atoms = 576
     components: int = Field(48, ge=1)
-    alpha: Price = 1.0  #: the price of activity; whitened pixels have unit variance
+    alpha: Price = Field(
+        1.0, description="The price of activity; whitened pixels have unit variance"
+    )
     gamma: float = Field(0.1, ge=0)
     steps: Steps = 150
-    speed: Price = 2.0  #: of the camera over still images, in pixels per frame
+    speed: Price = Field(2.0, description="Of the camera over still images, in pixels per frame")
 
     def load(self) -> tuple[str, np.ndarray, np.ndarray]:
         """What moves, clips to learn from, and clips of parts of the scenes that those lack."""

@@ -28,14 +28,22 @@ _TITLE = "Self-organising map"
 
 
 class SOMExperiment(Experiment):
-    samples: Samples = 200_000  #: points drawn for each sheet; an input is used whole
-    shape: tuple[Side, Side] = (20, 20)  #: of the sheet over the square, or over the input
+    samples: Samples = Field(
+        200_000, description="Points drawn for each sheet; an input is used whole"
+    )
+    shape: tuple[Side, Side] = Field(
+        (20, 20), description="Of the sheet over the square, or over the input"
+    )
     steps: Steps = 40_000
-    cortex_size: int = Field(128, ge=16, le=512)  #: units along the side of the cortical sheet
+    cortex_size: int = Field(
+        128, ge=16, le=512, description="Units along the side of the cortical sheet"
+    )
     cortex_steps: Steps = 400_000
-    cortex_sigma: Price = 2.5  #: its neighbourhood, in units
-    orientation: Price = 3.5  #: the strength of the stimuli's orientation, in cortex_sigma
-    dominance: Price = 2.5  #: and of their eye
+    cortex_sigma: Price = Field(2.5, description="Its neighbourhood, in units")
+    orientation: Price = Field(
+        3.5, description="The strength of the stimuli's orientation, in cortex_sigma"
+    )
+    dominance: Price = Field(2.5, description="The strength of their eye, likewise")
 
     @property
     def makes_map(self) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from pydantic import Field
 
 from analysis.manifolds.field_figures import fields_figure, gabor_figure
 from analysis.manifolds.gabors import GaborFits, fit_gabors
@@ -34,7 +35,9 @@ _COLUMNS = {
 
 class SparseExperiment(ImageExperiment):
     atoms: Atoms = 256
-    alpha: Price = 1.0  #: the price of activity; whitened pixels have unit variance
+    alpha: Price = Field(
+        1.0, description="The price of activity; whitened pixels have unit variance"
+    )
     steps: Steps = 250
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:

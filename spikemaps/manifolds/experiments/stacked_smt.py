@@ -38,14 +38,18 @@ _LABELS = {
 
 
 class StackedExperiment(Experiment):
-    samples: Samples = 60_000  #: frames
+    samples: Samples = Field(60_000, description="Frames")
     atoms: tuple[Atoms, Atoms] = (512, 768)
     components: tuple[int, int] = (48, 32)
-    alpha: tuple[Price, Price] = (0.03, 1.2)  #: pictures have unit length, and β₁ unit variance
-    coupling: Price = 0.002  #: about the squared length of a picture over that of its β₁
+    alpha: tuple[Price, Price] = Field(
+        (0.03, 1.2), description="Pictures have unit length, and β₁ unit variance"
+    )
+    coupling: Price = Field(
+        0.002, description="About the squared length of a picture over that of its β₁"
+    )
     gamma: float = Field(0.0, ge=0)
     steps: Steps = 80
-    speed: Price = 1.4  #: pixels per frame in a picture 28 wide
+    speed: Price = Field(1.4, description="Pixels per frame in a picture 28 wide")
 
     def load(self) -> tuple[np.ndarray, np.ndarray]:
         images, labels = digits(self.input)

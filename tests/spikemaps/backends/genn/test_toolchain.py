@@ -78,7 +78,7 @@ def test_another_genn(home):
 
 def test_a_missing_compiler(home):
     (home / "bin/g++").unlink()
-    refused(r"g\+\+, which is not on the PATH", "genn-cpu")
+    refused(r"g\+\+ is not on the PATH", "genn-cpu")
 
 
 def test_no_gpu_is_an_error_unless_the_cpu_was_asked_for(home, monkeypatch):
