@@ -36,6 +36,7 @@ class Picture:
     def render(self, format: str) -> bytes:
         buffer = io.BytesIO()
         self.figure.savefig(buffer, format=format, dpi=150)
+        self.figure.set_layout_engine("none")  # the next format keeps this layout, and is quicker
         return buffer.getvalue()
 
 

@@ -6,16 +6,15 @@ Both sides get the same float64 network and one core, and are timed in CPU secon
 compilation. The spike counts differ by chance alone.
 """
 
-import os
 import runpy
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import brian2 as b2
 import numpy as np
 from brian2 import ms, mV, second
+from timing import timed
 
 import spikemaps
 from spikemaps.backends.devices import on_device, preferring
@@ -89,9 +88,7 @@ def fused(build, duration):
         network = build()
     simulation = spikemaps.fuse(network, namespace={})
     simulation.run(0 * ms)  # compiles
-    began = time.process_time()
-    simulation.run(duration, seed=0)
-    return time.process_time() - began, network["spikes"].num_spikes
+    return timed(partial(simulation.run, duration, seed=0))[1], network["spikes"].num_spikes
 
 
 def standalone(build, duration):
@@ -102,11 +99,8 @@ def standalone(build, duration):
         network = build()
         network.run(duration, namespace={})
         device.build(directory=folder, run=False)
-        began = os.times()
-        device.run(with_output=False)
-        ended = os.times()
+        _, cpu = timed(partial(device.run, with_output=False))
         # Its own count leaves out set-up and files, but includes any wait for a busy core.
-        cpu = sum(ended[2:4]) - sum(began[2:4])
         return min(device._last_run_time, cpu), network["spikes"].num_spikes
 
 

@@ -6,28 +6,19 @@ python benchmarks/main_job.py NEW_FOLDER [OPTIONS OF evolution.run]
 import re
 import sys
 import time
-from contextlib import suppress
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
 
 import joblib
 import psutil
-
-
-def memory(job):
-    """Resident megabytes, counting shared libraries once for each process."""
-    with suppress(psutil.Error):
-        return sum(p.memory_info().rss for p in [job, *job.children(recursive=True)]) / 1e6
-    return 0
+from timing import watch
 
 
 def main(folder, *options):
-    log, began, samples = Path(folder, "run.log"), time.time(), []
+    log, began = Path(folder, "run.log"), time.time()
     job = psutil.Popen([sys.executable, "-m", "evolution.run", "--out", folder, *options])
-    while job.poll() is None:
-        samples.append((time.time(), memory(job)))
-        time.sleep(0.5)
+    samples = list(watch(job, interval=0.5))
     total, lines = time.time() - began, log.read_text().splitlines()
 
     def when(text):

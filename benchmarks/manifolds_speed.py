@@ -1,6 +1,5 @@
-"""The SOM against MiniSom, and sparse coding against scikit-learn, in CPU time on one thread."""
+"""The SOM against MiniSom, and sparse coding and ICA against scikit-learn, on one thread."""
 
-import time
 import warnings
 from functools import partial
 
@@ -12,22 +11,13 @@ from sklearn import decomposition
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Lasso
 from threadpoolctl import threadpool_limits
+from timing import timed
 
 from analysis.manifolds.topography import quantization_error, topographic_error
-from spikemaps.manifolds import SelfOrganizingMap, SparseCoding, sparse_encode
+from spikemaps.manifolds import SelfOrganizingMap, SparseCoding, TopographicICA, sparse_encode
 from stimuli.digits import digits
 from stimuli.images import natural_images
 from stimuli.patches import sample_patches, whiten
-
-
-def timed(work, repeats=1):
-    """The result of `work`, and its least CPU seconds."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = work()
-        seconds.append(time.process_time() - start)
-    return result, min(seconds)
 
 
 def race_som(name, X, side, steps):
@@ -86,6 +76,19 @@ def race_learning(X, steps=20):
     )
 
 
+def race_ica(X):
+    """With pools of one unit, topographic ICA is ordinary ICA. Both run on their defaults."""
+    X = X - X.mean(axis=1, keepdims=True)
+    ours = TopographicICA(pool_width=1, random_state=0)
+    theirs = decomposition.FastICA(160, random_state=0)
+    (_, our_seconds), (_, their_seconds) = (timed(partial(m.fit, X[2000:])) for m in (ours, theirs))
+    sizes = [np.abs(model.transform(X[:2000])).mean() for model in (ours, theirs)]
+    print(
+        f"ICA, 160 filters: {their_seconds / our_seconds:.1f}× FastICA;"
+        " held-out mean |s| {:.4f} / {:.4f}".format(*sizes)
+    )
+
+
 def main():
     """Print our speed over the peer's, then our quality / the peer's (lower is better)."""
     warnings.simplefilter("ignore", ConvergenceWarning)
@@ -107,6 +110,9 @@ def main():
             coder = SparseCoding(atoms, alpha=alpha, positive=positive, n_steps=15, random_state=0)
             race_inference(name, X[-1000:], coder.fit(X[:-1000]).components_, alpha, positive)
         race_learning(patches)
+        race_ica(
+            sample_patches([image / image.std() for image in natural_images()], 16, 10**5, rng)
+        )
 
 
 if __name__ == "__main__":

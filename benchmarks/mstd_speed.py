@@ -6,12 +6,13 @@ Genomes are spread evenly over the search. Times are CPU seconds for one evaluat
 compiling. Use Brian2 2.10 or later: 2.9 loses time by asking the system for it at every step.
 """
 
-import os
 import sys
-import time
+from dataclasses import replace
+from functools import partial
 
 import brian2
 import numpy as np
+from timing import timed
 
 from evolution import Result
 from evolution.finals import RETRAININGS
@@ -20,6 +21,7 @@ from spikemaps.backends.fused import FusedBackend, input_spikes
 from spikemaps.mstd.dataset import load_dataset
 from spikemaps.mstd.experiment import Draw, Experiment, Job, judge
 from spikemaps.mstd.model import Expression
+from spikemaps.mstd.trained import resumable
 
 
 def replaying(train):
@@ -43,15 +45,10 @@ def replaying(train):
     return Replaying
 
 
-def cpu_seconds(function, *arguments):
-    """With those of child processes."""
-
-    def now():
-        return time.process_time() + os.times().children_user + os.times().children_system
-
-    began = now()
-    result = function(*arguments)
-    return now() - began, result
+def evaluate(backend, trial, values):
+    """The outcome, and its CPU seconds."""
+    [outcome], seconds = timed(lambda: list(backend.run(trial, [values])))
+    return outcome, seconds
 
 
 def main(folder, count=10):
@@ -70,12 +67,12 @@ def main(folder, count=10):
     rows = []
     for number, row in enumerate([chosen[0], *chosen]):
         values = express(dict(zip(history.gene.values, row, strict=True)), np.random.default_rng(0))
-        simulating, ours = cpu_seconds(next, fused.run(trial, [values]))
+        ours, simulating = evaluate(fused, trial, values)
         if number == 0:  # loads the kernel
             continue
-        drawing, _ = cpu_seconds(input_spikes, trial, dt)
-        drawn, [theirs] = cpu_seconds(list, standalone.run(trial, [values]))
-        replay, _ = cpu_seconds(list, replayed.run(trial, [values]))
+        _, drawing = timed(partial(input_spikes, trial, dt))
+        theirs, drawn = evaluate(standalone, trial, values)
+        _, replay = evaluate(replayed, trial, values)
         rows.append((simulating, drawing, drawn, replay))
         scores = [
             judge(trial, o, dataset.training, settings.objective).value for o in (ours, theirs)
@@ -87,6 +84,10 @@ def main(folder, count=10):
     print(f"Inputs drawn once a generation by two workers: {drawn / (simulating + shared):.0f}x")
     print(f"Inputs drawn anew for every individual: {drawn / (simulating + drawing):.0f}x")
     print(f"Inputs replayed on both sides: {replay / simulating:.0f}x")
+
+    probes, trained = replace(trial, training=0), [resumable(result.state)] * settings.networks
+    ours, theirs = (timed(partial(list, b.run(probes, trained)))[1] for b in (fused, standalone))
+    print(f"The comparison's trained networks, with their inputs: {theirs / ours:.0f}x")
 
     on_brian = Experiment(settings.model_copy(update={"backend": "brian"}), dataset)
     scores = [on_brian(Job(draw, [result.summary["genome"]]))[0].value for draw in RETRAININGS]

@@ -7,10 +7,12 @@ first iterations, whose dense activity makes them the slowest; the baseline's co
 import resource
 import sys
 import time
+from functools import partial
 
 import numpy as np
 import typer
 from scipy import sparse
+from timing import cpu_clock, timed
 
 from spikemaps import v1
 
@@ -52,12 +54,10 @@ class SparseGCAL:
         return response
 
 
-def time_ours(settings, iterations, threads=1, clock=time.process_time):
+def time_ours(settings, iterations, threads=1, clock=cpu_clock):
     model = v1.build(settings, threads)
     model.train(20)  # compiles, for one thread and for many
-    began = clock()
-    model.train(iterations)
-    return (clock() - began) / iterations
+    return timed(partial(model.train, iterations), clock=clock)[1] / iterations
 
 
 def time_baseline(settings, iterations=8):
@@ -65,9 +65,8 @@ def time_baseline(settings, iterations=8):
     baseline, seconds = SparseGCAL(model), []
     for image in (model.inputs[k] for k in range(iterations)):
         lgn = model.lgn_response(image).ravel()
-        began = time.process_time()
-        response = baseline.learn(lgn)
-        seconds.append(time.process_time() - began)
+        response, taken = timed(partial(baseline.learn, lgn))
+        seconds.append(taken)
         np.testing.assert_allclose(response, model.learn(image).ravel(), atol=1e-4)
     return min(seconds)
 

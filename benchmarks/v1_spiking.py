@@ -5,30 +5,26 @@ Its standalone mode cannot alternate with the learning step. Most of Brian2's ti
 preparing each short run, so the time steps of both are also timed alone.
 """
 
-import time
+from functools import partial
 
 import numpy as np
 import typer
 from brian2 import second
+from timing import timed
 
 from spikemaps import v1
 
 
 def milliseconds(model, iterations):
     model.train(1)  # compiles
-    began = time.process_time()
-    model.train(iterations)
-    return 1e3 * (time.process_time() - began) / iterations
+    return 1e3 * timed(partial(model.train, iterations))[1] / iterations
 
 
 def stepping_milliseconds(simulation, trials=50):
     """The cost of a 200 ms trial within one long run, less the preparation of that run."""
-    seconds = []
-    for duration in (0, 0.2 * trials):
-        began = time.process_time()
-        simulation.run(duration * second, namespace={})
-        seconds.append(time.process_time() - began)
-    return 1e3 * (seconds[1] - seconds[0]) / trials
+    runs = (partial(simulation.run, t * second, namespace={}) for t in (0, 0.2 * trials))
+    (_, preparing), (_, running) = map(timed, runs)
+    return 1e3 * (running - preparing) / trials
 
 
 def main(iterations: int = 5000, density: float = 48, area: float = 1):

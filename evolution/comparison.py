@@ -60,7 +60,7 @@ def compare(
 def write_comparison(
     result: Result, networks: int | None, workers: int | None, baselines: Sequence[str] = ()
 ) -> dict[str, Any]:
-    settings = RunSettings.resolve(result.settings.as_dict(), {"networks": networks})
+    settings = RunSettings.resolve(result.checked_settings.as_dict(), {"networks": networks})
     experiment, size = _experiment(settings), result.weights.shape[1]
     draws = [Draw("pooling", number) for number in range(1, settings.networks)]
     seen = [training_stimuli(experiment, draw) for draw in (TEST, *draws)]

@@ -8,6 +8,9 @@ import numpy as np
 import xarray as xr
 
 from evolution.genome import GenomeSpace
+from evolution.settings import RunSettings
+from spikemaps.errors import InputError
+from spikemaps.mstd.digest import model_digest
 from spikemaps.mstd.experiment import Score
 from spikemaps.storage import RunFolder
 
@@ -16,11 +19,15 @@ FILE = "history.nc"
 
 @dataclass
 class History:
-    """One entry per generation: points (individuals, genes), fitness, and reasons for failure."""
+    """One entry per generation: points (individuals, genes), fitness, and reasons for failure.
+
+    `model` is the digest of the user's model that they were scored on, if that is known.
+    """
 
     points: list[np.ndarray] = field(default_factory=list)
     fitness: list[np.ndarray] = field(default_factory=list)
     failures: list[list[str]] = field(default_factory=list)
+    model: str = ""
 
     def __len__(self) -> int:
         return len(self.points)
@@ -40,7 +47,10 @@ class History:
             return cls()
         saved = folder.read_dataset(FILE)
         return cls(
-            list(saved.points.values), list(saved.fitness.values), saved.failure.values.tolist()
+            list(saved.points.values),
+            list(saved.fitness.values),
+            saved.failure.values.tolist(),
+            saved.attrs.get("model", ""),
         )
 
     def save(self, folder: RunFolder, space: GenomeSpace) -> None:
@@ -55,4 +65,16 @@ class History:
                 {"comment": "the genomes as the strategy saw them"},
             ),
         }
-        folder.write_dataset(FILE, xr.Dataset(variables, coords={"gene": space.names}))
+        attributes = {"model": self.model} if self.model else {}
+        folder.write_dataset(FILE, xr.Dataset(variables, {"gene": space.names}, attributes))
+
+
+def require_same_model(folder: RunFolder, settings: RunSettings, pixels: np.ndarray) -> str:
+    """The digest of the model, having checked that the folder's history is of the same one."""
+    digest = model_digest(settings, pixels)
+    if digest and History.load(folder).model not in ("", digest):
+        raise InputError(
+            f"The model {settings.model} has changed since {folder.path} began, in its equations,"
+            " constants, wiring or start values. Undo the change, or choose another --out."
+        )
+    return digest

@@ -1,6 +1,5 @@
 """The main job: search, test the winner, compare it with NMF, and report."""
 
-import json
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 from evolution import comparison
 from evolution.cluster import ClusterWorkers, connect
 from evolution.finals import hold_finals
-from evolution.history import History
+from evolution.history import History, require_same_model
 from evolution.report import write_report
 from evolution.result import Result
 from evolution.search import search
@@ -86,12 +85,13 @@ def carry_out(
     folder = RunFolder(path, COMMAND)
     _refuse_shortening(folder, run)
     with folder.claim(run, run.may_change):
+        model = require_same_model(folder, run, dataset.pixels)
         progress = Progress(folder.path / "run.log", quiet)
         if folder.read_summary().get("generations") != run.generations:
             progress.say(f"Evolving in {folder.path}")
             experiment = Experiment(run, dataset)
             with start(experiment, run.search.timeout_s) as workers:
-                finalists = search(run, folder, workers, progress)
+                finalists = search(run, folder, workers, progress, model)
                 progress.say("Retraining the finalists, and testing the winner")
                 findings, files = hold_finals(experiment, finalists, workers)
             _retire_winner(folder)
@@ -125,5 +125,5 @@ def _refuse_shortening(folder: RunFolder, run: RunSettings) -> None:
 
 
 def _networks_compared(folder: RunFolder) -> int:
-    path = folder.path / comparison.FILE
-    return json.loads(path.read_bytes())["stdph"]["networks"] if path.exists() else 0
+    name = comparison.FILE
+    return folder.read_json(name)["stdph"]["networks"] if folder.has(name) else 0

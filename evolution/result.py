@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from analysis.mstd.sections.network import Spikes
+from evolution.history import require_same_model
 from evolution.settings import COMMAND, RunSettings
 from spikemaps.backends.compiler.simulation import fuse
 from spikemaps.errors import InputError
@@ -63,7 +64,7 @@ class Result:
     def spikes(self, stimuli: ArrayLike, seed: int = 0) -> dict[str, Spikes]:
         """The spikes of each population. Stimulus k starts at k seconds."""
         activations = self._activations(stimuli).reshape(-1, len(self.weights))
-        rig = Rig(self.settings, self._pixels, len(activations))
+        rig = Rig(self.checked_settings, self._pixels, len(activations))
         rig.show(activations)
         rig.model.assign(resumable(self.state) | rig.learning(Trial(activations, 0, seed)))
         groups = [g for g in rig.network.sorted_objects if "spike" in getattr(g, "event_codes", ())]
@@ -77,14 +78,20 @@ class Result:
 
     def network(self, learning: bool = False) -> brian2.Network:
         """A new, plain Brian2 network with the learned weights. Set ``network["mt"].rate``."""
-        model = build_model(self.settings, self._pixels)
+        model = build_model(self.checked_settings, self._pixels)
         until = dict.fromkeys(model.named("learning_until"), np.inf if learning else 0.0)
         model.assign(resumable(self.state) | until)
         return model.network
 
     @cached_property
+    def checked_settings(self) -> RunSettings:
+        """`settings`, to simulate with. Refused if the user's model has since been edited."""
+        require_same_model(self.folder, self.settings, self._pixels)
+        return self.settings
+
+    @cached_property
     def _responder(self) -> Responder:
-        return Responder(self.settings, self._pixels, [self.state])
+        return Responder(self.checked_settings, self._pixels, [self.state])
 
     def _activations(self, stimuli: ArrayLike) -> np.ndarray:
         values, units = np.asarray(stimuli, dtype=np.float32), len(self.weights)

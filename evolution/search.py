@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -21,11 +22,11 @@ FINALISTS = 8
 
 
 def search(
-    settings: RunSettings, folder: RunFolder, workers: Workers, progress: Progress
+    settings: RunSettings, folder: RunFolder, workers: Workers, progress: Progress, model: str
 ) -> list[Genome]:
     """Run the generations that the folder's history lacks. Returns the finalists: the strategy's
-    centre, and the individuals that scored best."""
-    space, history = GenomeSpace(settings.genes), History.load(folder)
+    centre, and the individuals that scored best. `model` is the digest to record with them."""
+    space, history = GenomeSpace(settings.genes), replace(History.load(folder), model=model)
     strategy = new_strategy(settings.search, len(space), settings.population)
     for points, fitness in zip(history.points, history.fitness, strict=True):
         strategy.tell(points, fitness)

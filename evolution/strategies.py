@@ -4,15 +4,13 @@ A strategy's state follows from the points and scores told to it, so a run resum
 history again, and no checkpoint holds DEAP's objects.
 """
 
-import random
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Protocol
 
 import numpy as np
 from deap import base, cma, tools
 
 from evolution.settings import SearchSettings
+from spikemaps.seeds import global_generators_from
 
 
 class Strategy(Protocol):
@@ -43,7 +41,7 @@ class CovarianceAdaptation:
         return self._cma.centroid
 
     def ask(self, rng: np.random.Generator) -> np.ndarray:
-        with _global_generators_from(rng):
+        with global_generators_from(rng):
             return np.array(self._cma.generate(list))
 
     def tell(self, points: np.ndarray, scores: np.ndarray) -> None:
@@ -65,7 +63,7 @@ class ParentsAndOffspring:
         if not self._parents:
             return rng.random(self._shape)
         children = [list(self._parents[n % len(self._parents)]) for n in range(self._shape[0])]
-        with _global_generators_from(rng):
+        with global_generators_from(rng):
             return np.array([tools.mutGaussian(c, 0, self._search.step, 0.5)[0] for c in children])
 
     def tell(self, points: np.ndarray, scores: np.ndarray) -> None:
@@ -85,17 +83,3 @@ class _Individual(list):
 
 def _individuals(points: np.ndarray, scores: np.ndarray) -> list[_Individual]:
     return [_Individual(point, score) for point, score in zip(points, scores, strict=True)]
-
-
-@contextmanager
-def _global_generators_from(rng: np.random.Generator) -> Iterator[None]:
-    """DEAP draws from the global generators. Seed them for a moment, then put them back."""
-    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
-    seed = int(rng.integers(2**32))
-    random.seed(seed)
-    np.random.seed(seed)  # noqa: NPY002
-    try:
-        yield
-    finally:
-        random.setstate(python)
-        np.random.set_state(numpy)  # noqa: NPY002

@@ -1,6 +1,9 @@
 """Random streams that depend on their purpose and place, never on the order of work."""
 
+import random
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
@@ -9,3 +12,17 @@ def stream(seed: int, purpose: str, *place: int) -> np.random.Generator:
     """The generator for (seed, purpose, generation, individual, ...)."""
     key = (zlib.crc32(purpose.encode()), *place)
     return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=key))
+
+
+@contextmanager
+def global_generators_from(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global generators, from which DEAP and Brian2 draw, and restore them afterwards."""
+    python, numpy = random.getstate(), np.random.get_state()  # noqa: NPY002
+    seed = int(rng.integers(2**32))
+    random.seed(seed)
+    np.random.seed(seed)  # noqa: NPY002
+    try:
+        yield
+    finally:
+        random.setstate(python)
+        np.random.set_state(numpy)  # noqa: NPY002

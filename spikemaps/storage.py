@@ -51,10 +51,10 @@ class RunFolder:
     path
         The folder.
     command
-        The command that owns it, such as ``"evolution.run"``.
+        The command that owns it, such as ``"evolution.run"``; None to read the folder of any.
     """
 
-    def __init__(self, path: Path | str, command: str) -> None:
+    def __init__(self, path: Path | str, command: str | None) -> None:
         self.path = Path(path)
         self.command = command
 
@@ -104,7 +104,7 @@ class RunFolder:
                 f"{self.path} is not a spikemaps run folder: it has no summary.json of ours. Name"
                 " the folder of a run or, to start one, a new or empty folder."
             ) from None
-        if command != self.command:
+        if self.command not in (command, None):
             raise InputError(
                 f"{self.path} holds a run of `{command}`, not `{self.command}`."
                 " Name another folder."
@@ -116,14 +116,22 @@ class RunFolder:
             )
         return summary
 
+    def read_json(self, name: str) -> Any:
+        with self._explaining_read_errors(name):
+            return json.loads((self.path / name).read_bytes())
+
     def read_dataset(self, name: str) -> xr.Dataset:
-        try:
-            return xr.load_dataset(self.path / name, engine="h5netcdf")
-        except (OSError, ValueError, KeyError) as error:
-            raise InputError(
-                f"Cannot read {self.path / name}: {error}. Restore the file, or run again in a new"
-                " folder."
-            ) from None
+        with self.open_dataset(name) as dataset:
+            return dataset.load()
+
+    @contextmanager
+    def open_dataset(self, name: str) -> Iterator[xr.Dataset]:
+        """Read each variable only when it is used, for files too large to hold twice."""
+        with (
+            self._explaining_read_errors(name),
+            xr.open_dataset(self.path / name, engine="h5netcdf", cache=False) as dataset,
+        ):
+            yield dataset
 
     def write_summary(self, fields: Mapping[str, Any]) -> None:
         """Replace the results in `summary.json`."""
@@ -186,6 +194,18 @@ class RunFolder:
                 f"{self.path} was made with other settings: {'; '.join(changes[:3])}{more}."
                 " Repeat those settings, or choose another --out."
             )
+
+    @contextmanager
+    def _explaining_read_errors(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except InputError:
+            raise
+        except (OSError, ValueError, KeyError) as error:
+            raise InputError(
+                f"Cannot read {self.path / name}: {error}. Restore the file, or run again in a new"
+                " folder."
+            ) from None
 
     @staticmethod
     @contextmanager

@@ -10,6 +10,7 @@ from stimuli.flow import SIDE
 
 DIRECTIONS = np.arange(0, 360, 45)  # degrees anticlockwise from rightward
 _PREFERRED = np.stack([np.cos(np.radians(DIRECTIONS)), -np.sin(np.radians(DIRECTIONS))], axis=1)
+_BLOCK = 64  # fields encoded at once, so that the temporary arrays stay in the cache
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,14 @@ class MTCode:
                 f"The flow has shape {flow.shape}. Give an array of shape "
                 f"(stimuli, {SIDE}, {SIDE}, 2), in °/s."
             )
-        velocity = flow[..., ::-1, :, :].reshape(-1, SIDE**2, 2).swapaxes(1, 2)
+        fields = flow.reshape(-1, SIDE, SIDE, 2)
+        activations = np.empty((len(fields), self.size), np.float32)
+        for first in range(0, len(fields), _BLOCK):
+            activations[first : first + _BLOCK] = self._encode(fields[first : first + _BLOCK])
+        return activations.reshape(*flow.shape[:-3], self.size)
+
+    def _encode(self, fields: np.ndarray) -> np.ndarray:
+        velocity = fields[:, ::-1].reshape(-1, SIDE**2, 2).swapaxes(1, 2)
         speed = np.hypot(velocity[:, :1], velocity[:, 1:])
         moving = np.isfinite(speed) & (speed > 0)
         speed = np.where(moving, speed, np.float32(1))
@@ -75,8 +83,7 @@ class MTCode:
         cosine = np.einsum("dc,scp->sdp", _PREFERRED.astype(np.float32), heading, order="C")
         by_direction = np.exp(np.float32(self.concentration) * (np.minimum(cosine, 1) - 1))
         by_speed = self._speed_tuning(speed) * moving
-        activations = by_speed[:, :, None] * by_direction[:, None]
-        return activations.reshape(*flow.shape[:-3], self.size)
+        return (by_speed[:, :, None] * by_direction[:, None]).reshape(len(fields), self.size)
 
     def decode(self, activations: ArrayLike) -> np.ndarray:
         """The population vector (..., 15, 15, 2) of activations or weights (..., units).

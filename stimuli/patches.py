@@ -8,6 +8,8 @@ from scipy import fft
 
 from stimuli.errors import InputError
 
+_WHITE_STEEPNESS = 2.5  # a flat spectrum has 1, and photographs have 4 to 12
+
 
 def sample_patches(
     images: Sequence[np.ndarray], size: int, count: int, rng: np.random.Generator
@@ -29,13 +31,32 @@ def whiten(pictures: np.ndarray) -> np.ndarray:
 
     The filter is f·exp(−(f/0.4)⁴), with f in cycles per pixel. Borders are mirrored.
     """
-    down, across = (np.arange(n, dtype=np.float32) / (2 * n) for n in pictures.shape[-2:])
-    frequency = np.hypot(down[:, None], across)
-    spectrum = fft.dctn((pictures - pictures.mean()).astype(np.float32), axes=(-2, -1))
+    frequency, spectrum = _cosine_spectrum(pictures)
     spectrum *= frequency * np.exp(-((frequency / 0.4) ** 4))
     white = fft.idctn(spectrum, axes=(-2, -1), overwrite_x=True)
     white /= white.std() or 1
     return white
+
+
+def whiten_once(scenes: Sequence[np.ndarray]) -> list[np.ndarray]:
+    """`whiten` each image or shot. A set that is white already, like IMAGES.mat, is only scaled."""
+    if not np.median([_steepness(scene) for scene in scenes]) < _WHITE_STEEPNESS:
+        return [whiten(scene) for scene in scenes]
+    return [((scene - scene.mean()) / (scene.std() or 1)).astype(np.float32) for scene in scenes]
+
+
+def _steepness(scene: np.ndarray) -> float:
+    """The first frame's amplitude at coarse scales, over that at scales five times as fine."""
+    frequency, spectrum = _cosine_spectrum(scene.reshape(-1, *scene.shape[-2:])[0])
+    coarse, fine = (spectrum[(frequency > low) & (frequency < 2 * low)] for low in (0.025, 0.125))
+    return float(coarse.std() / fine.std()) if coarse.size > 1 and fine.any() else np.inf
+
+
+def _cosine_spectrum(pictures: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each coefficient's frequency in cycles per pixel, and the coefficients."""
+    down, across = (np.arange(n, dtype=np.float32) / (2 * n) for n in pictures.shape[-2:])
+    centred = (pictures - pictures.mean()).astype(np.float32)
+    return np.hypot(down[:, None], across), fft.dctn(centred, axes=(-2, -1))
 
 
 def require_room(shape: tuple[int, ...], size: int) -> None:

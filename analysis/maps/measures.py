@@ -153,6 +153,12 @@ class MapStatistics:
     def as_dict(self) -> dict[str, Any]:
         return dict(vars(self))
 
+    def headline(self) -> str:
+        return (
+            f"{self.pinwheels} pinwheels in {self.hypercolumns:.1f} hypercolumns: density"
+            f" {self.pinwheel_density:.2f} (animals: π)."
+        )
+
 
 def map_statistics(preference: np.ndarray, mask: np.ndarray | None = None) -> MapStatistics:
     """The standard numbers for one map. Those that need a ring are NaN for a uniform map.
@@ -180,6 +186,16 @@ def smooth(
     weighted = z if selectivity is None else z * np.nan_to_num(selectivity)
     blurred = ndimage.gaussian_filter(weighted, sigma, mode="constant")
     return np.where(z != 0, np.angle(blurred) / 2 % np.pi, np.nan)
+
+
+def noise_sigma(preference: np.ndarray, mask: np.ndarray | None = None) -> float:
+    """A `sigma` for `smooth` that removes pixel noise and spares the columns: Λ/14.
+
+    Λ is taken at the very peak of the spectrum here, because noise shifts its centre of mass.
+    """
+    ring = spectrum(preference, mask)
+    peak = ring.frequencies[np.argmax(ring.profile * ring.frequencies)]
+    return float(1 / (14 * peak)) if ring.peak > 0 else 0.0
 
 
 def random_map(side: int, spacing: float, rng: np.random.Generator, waves: int = 256) -> np.ndarray:

@@ -32,7 +32,7 @@ def learn(
         list[Path] | None,
         Option(
             metavar="DIR",
-            help="For som and tica: a run of v1, som or tica whose orientation map is drawn and"
+            help="For som and tica: a run of v1, som, tica or measure whose map is drawn and"
             " measured beside this one. May be repeated.",
         ),
     ] = None,

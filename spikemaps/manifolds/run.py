@@ -13,6 +13,7 @@ from analysis.maps.measures import map_statistics
 from analysis.report import Picture, Report, Section
 from spikemaps.errors import InputError
 from spikemaps.manifolds.experiments.base import Experiment, Outcome
+from spikemaps.maps import read_map
 from spikemaps.progress import Progress
 from spikemaps.settings import suggest
 from spikemaps.storage import RunFolder
@@ -60,7 +61,7 @@ def learn(
             "beside needs an orientation map, which only tica and som without an input make."
             " Leave it out."
         )
-    others = {str(path): _read_map(path) for path in beside}
+    others = {str(path): read_map(path) for path in beside}
     data = experiment.load()  # bad data is refused before the folder is touched
     if out is None:
         return _with_maps(experiment.run(data, Progress(quiet=quiet)), name, others)
@@ -88,19 +89,12 @@ def experiment_type(name: str) -> type[Experiment]:
     return getattr(module, EXPERIMENTS[name])
 
 
-def _read_map(path: Path | str) -> xr.Dataset:
-    folder = RunFolder(path, "")
-    if not folder.has("map.nc"):
-        raise InputError(f"{path} has no map.nc. Name a finished run of v1, som or tica.")
-    return folder.read_dataset("map.nc")
-
-
 def _with_maps(outcome: Outcome, name: str, others: Mapping[str, xr.Dataset]) -> Outcome:
     """Add a section that sets the run's orientation map beside the `others`."""
     if not others or outcome.map is None:
         return outcome
     maps = {
-        title: (dataset["preference"].values, dataset["selectivity"].values)
+        title: (dataset["preference"].values, getattr(dataset.get("selectivity"), "values", None))
         for title, dataset in {**others, name: outcome.map}.items()
     }
     statistics = {title: map_statistics(preference) for title, (preference, _) in maps.items()}

@@ -12,7 +12,7 @@ from spikemaps.backends.inspection import synapse_ends
 from spikemaps.errors import InputError
 from spikemaps.mstd.model import Model, Values, find_builder
 from spikemaps.mstd.settings import MAX_SYNAPSES, ExperimentSettings
-from spikemaps.seeds import stream
+from spikemaps.seeds import global_generators_from, stream
 
 PEAK_RATE = 20.0  # Hz, of a fully activated MT unit
 SHOWN = 0.5  # seconds for which a stimulus is on; a pause as long follows it
@@ -94,7 +94,8 @@ def build_model(settings: ExperimentSettings, pixels: np.ndarray) -> Model:
             f"{len(pixels)} MT units with network.mstd = {network.mstd} and network.inhibitory ="
             f" {network.inhibitory} pass the limit of {MAX_SYNAPSES:,} synapses. Use fewer cells."
         )
-    with _building(settings):
+    # A builder may use Brian2's own random numbers, and must still give every worker one network.
+    with _building(settings), global_generators_from(stream(settings.seed, "builder")):
         model = find_builder(settings.model)(network, pixels, stream(settings.seed, "wiring"))
         step = brian2.defaultclock.dt_
     if not isinstance(model, Model):

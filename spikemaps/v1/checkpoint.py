@@ -1,8 +1,5 @@
 """The one file from which a run continues: the model's state and its snapshots so far."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 import xarray as xr
 
@@ -25,11 +22,11 @@ def save(folder: RunFolder, model: V1, snapshots: list[np.ndarray]) -> None:
 
 def require_continuable(folder: RunFolder, settings: V1Settings, fingerprint: str) -> None:
     """Refuse what comparing settings cannot catch: a run that is further on, or other images."""
-    if not folder.has(NAME) or set(folder.read_settings(V1Settings).differences(settings)) - {
-        "iterations"
-    }:
+    if not folder.has(NAME):
         return
-    with _opened(folder) as saved:
+    if set(folder.read_settings(V1Settings).differences(settings)) - {"iterations"}:
+        return  # `claim` names these
+    with folder.open_dataset(NAME) as saved:
         done, images = int(saved["iteration"]), saved.attrs["images"]
     if done > settings.iterations:
         raise InputError(
@@ -45,20 +42,6 @@ def require_continuable(folder: RunFolder, settings: V1Settings, fingerprint: st
 
 def restore(folder: RunFolder, model: V1) -> list[np.ndarray]:
     """Load the state into a new `model`, and return the snapshots."""
-    with _opened(folder) as saved:
+    with folder.open_dataset(NAME) as saved:
         model.restore({str(name): variable for name, variable in saved.variables.items()})
         return list(saved["snapshots"].values)
-
-
-@contextmanager
-def _opened(folder: RunFolder) -> Iterator[xr.Dataset]:
-    """Read lazily, so that the weights are never in memory twice."""
-    path = folder.path / NAME
-    try:
-        with xr.open_dataset(path, engine="h5netcdf", cache=False) as saved:
-            yield saved
-    except (OSError, KeyError) as error:
-        raise InputError(
-            f"Cannot read {path}: {error}. Restore it, or delete it and run the command again to"
-            " train from the start."
-        ) from None

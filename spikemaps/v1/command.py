@@ -78,13 +78,10 @@ def v1(
     }
     settings = V1Settings.resolve(read_toml(config) if config else {}, options)
 
+    from analysis.maps.measures import MapStatistics
     from spikemaps.v1.training import develop
 
     out = out or Path("runs") / f"v1-{settings.model}"
     summary = develop(settings, out, threads, quiet).summary
-    found = summary["map"]
-    print(
-        f"{found['pinwheels']} pinwheels in {found['hypercolumns']:.1f} hypercolumns: density"
-        f" {found['pinwheel_density']:.2f} (animals: π). Mean selectivity"
-        f" {summary['mean_selectivity']:.3f}.\nReport: {out / 'report.html'}"
-    )
+    headline, selectivity = MapStatistics(**summary["map"]).headline(), summary["mean_selectivity"]
+    print(f"{headline} Mean selectivity {selectivity:.3f}.\nReport: {out / 'report.html'}")

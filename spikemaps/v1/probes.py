@@ -7,6 +7,7 @@ import numpy as np
 import xarray as xr
 
 from analysis.maps.measures import vector_average
+from spikemaps.maps import map_dataset
 from spikemaps.v1.inputs import retina_of
 from spikemaps.v1.model import V1
 from spikemaps.v1.projection import Projection
@@ -46,9 +47,7 @@ def measure_maps(model: V1, orientations: int = 8, phases: int = 18) -> xr.Datas
         )
         maps["ocular_dominance"] = left / (left + right)
     coordinates = {"y": -model.sheet.centres, "x": model.sheet.centres}
-    dataset = xr.Dataset({name: (("y", "x"), values) for name, values in maps.items()}, coordinates)
-    dataset["preference"].attrs["units"] = "radians"
-    return dataset
+    return map_dataset(**maps).assign_coords(coordinates)
 
 
 def analysed_region(settings: V1Settings) -> np.ndarray:

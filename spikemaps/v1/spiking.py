@@ -15,7 +15,7 @@ from brian2 import Hz, ms
 from numba import njit
 
 import spikemaps
-from spikemaps.backends.devices import GENN_SCHEDULE
+from spikemaps.backends.devices import GENN_SCHEDULE, mark_as_used
 from spikemaps.errors import InputError
 from spikemaps.v1.model import LATERAL, V1
 from spikemaps.v1.projection import Projection
@@ -118,6 +118,7 @@ class SpikingV1(V1):
         self._timing = settings.spiking or SpikingSettings()
         self._trial = (self._timing.settle_ms + self._timing.count_ms) * ms
         self.network = build_network(self, np.zeros((settings.retina.side,) * 2))
+        mark_as_used(self.network)  # a model may be measured and dropped without ever running
         self._neurons = {
             name: self.network["v1"].variables[name].get_value()
             for name in (*_RESTING, "excess", "excitatory_scale", "inhibitory_scale")

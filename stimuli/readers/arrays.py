@@ -57,7 +57,7 @@ def choose_array(
     if len(fitting) > 1:
         raise InputError(
             f"{path} holds several arrays that could be the data: {_listed(fitting)}. Save the one"
-            " you want in a file of its own or, in Python, name it with `variable`."
+            " you want in a file of its own or, where there is the option, name it as `variable`."
         )
     return next(iter(fitting.values()))
 

@@ -8,12 +8,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from stimuli.errors import InputError
 
 MAX_BYTES = 1_000_000_000
 _DELIMITERS = "\t;|, "  # a tie goes to the earlier one
 _LONG_LINE = 200  # characters from which NumPy parses a line faster than Python
+_TALL = 100  # lines from which NumPy reads short ones too
 _SUMMARY = re.compile(r"(grand )?total|sum|mean|average|median|sd|std|sem", re.IGNORECASE)
 _COMMENT = re.compile(r"#(\s|#|$)")
 _MISSING = re.compile(r"|NA|N/A|#N/A|#[A-Z/0]+[!?]", re.IGNORECASE)
@@ -53,13 +55,18 @@ def read_delimited(path: Path, allow_missing: bool) -> np.ndarray:
         if line.strip() and not _COMMENT.match(line)
     }
     delimiter = _delimiter(list(lines.values()))
+    bulk_lines, bulk = _take_bulk(lines, delimiter)
     rows = [_parse(line, delimiter, number) for number, line in lines.items()]
     header, rows = _header_and_data(path, [row for row in rows if row.count or row.words])
     columns = _data_columns(header, rows)
     _check_decimal_marks(path, rows)
     for row in rows:
         _check_row(path, row, columns, allow_missing)
-    return np.stack([row.values[columns] for row in rows])
+    numbers, table = [row.line for row in rows], np.stack([row.values[columns] for row in rows])
+    if (inside := (numbers[0] < bulk_lines) & (bulk_lines < numbers[-1])).any():
+        order = np.argsort(np.concatenate([numbers, bulk_lines[inside]]), kind="stable")
+        table = np.vstack([table, bulk[inside][:, columns]])[order]
+    return table
 
 
 def is_numbering(values: np.ndarray) -> bool:
@@ -76,6 +83,55 @@ def _delimiter(lines: Sequence[str]) -> str:
         return sum(row.count for row in rows if row.count >= len(row.words))
 
     return max(_DELIMITERS, key=numbers_found)
+
+
+def _take_bulk(lines: dict[int, str], delimiter: str) -> tuple[np.ndarray, np.ndarray]:
+    """Take from `lines` those that repeat the layout of the middle one, and have NumPy read them.
+
+    That line and the ends of each stretch stay, and speak for the rest in every check. Returns the
+    numbers of the lines taken, and their values.
+    """
+    numbers, middle = np.array(list(lines), int), len(lines) // 2
+    nothing = numbers[:0], np.empty((0, 0))
+    if len(lines) < _TALL or len(example := lines[numbers[middle]]) > _LONG_LINE:
+        return nothing
+    row = _parse(example, delimiter)
+    layout = _layout(row, delimiter)
+    if layout is None or not layout.fullmatch(example):
+        return nothing
+    alike = np.array([*map(bool, map(layout.fullmatch, lines.values()))])
+    alike[middle] = False
+    taken = numbers[sliding_window_view(np.pad(alike, 2), 5).all(axis=1)]
+    if not taken.size:
+        return nothing
+    texts = [lines.pop(number) for number in taken.tolist()]
+    if delimiter != ",":
+        texts = [text.replace(",", ".") for text in texts]
+    values, filled = np.full((len(taken), len(row.values)), np.nan), np.isfinite(row.values)
+    values[:, filled] = np.loadtxt(
+        texts,
+        delimiter=None if delimiter == " " else delimiter,
+        usecols=np.flatnonzero(filled).tolist(),
+        comments=None,
+        quotechar='"',
+        ndmin=2,
+    )
+    return taken, values
+
+
+def _layout(row: _Row, delimiter: str) -> re.Pattern[str] | None:
+    """A pattern for lines with plain numbers, labels and blanks where `row` has them."""
+    mark = next((mark for mark in ".," if mark in row.spelling and mark != delimiter), "")
+    if not np.isfinite(row.values).any() or (
+        mark == "," and not _DECIMAL_COMMA.search(row.spelling)
+    ):
+        return None
+    fraction, gap = rf"(?:[{mark}]\d*+)?+" if mark else "", re.escape(delimiter)
+    number = rf"[-+]?+\d++{fraction}(?:[eE][-+]?+\d\d?+)?+"
+    label = rf'(?!(?i:{_SUMMARY.pattern}|nan|inf(inity)?|n/?a)\b)[A-Za-z][^"{gap}]*+'
+    kinds = dict.fromkeys(row.blanks, "") | dict.fromkeys(row.words, rf'(?:{label}|"{label}")')
+    cells = [kinds.get(k, rf'(?: *+{number}|"{number}")') for k in range(len(row.values))]
+    return re.compile(rf" *+{' ++'.join(cells)} *+" if delimiter == " " else gap.join(cells), re.A)
 
 
 def _parse(line: str, delimiter: str, number: int = 0) -> _Row:

@@ -48,6 +48,12 @@ def check_size(path: Path, shape: Sequence[int], limit: int = MAX_VALUES) -> Non
         )
 
 
+def check_gif_is_whole(path: Path) -> None:
+    """A GIF announces no length, so decoders take one that stops between frames for complete."""
+    if not path.read_bytes().rstrip(b"\0\r\n").endswith(b"\0;"):
+        raise ValueError("it lacks the mark that ends a GIF")
+
+
 def files_in(folder: Path, suffixes: Collection[str]) -> list[Path]:
     """The visible files of these types in `folder`, with ``frame2`` before ``frame10``."""
     try:

@@ -10,7 +10,7 @@ from PIL import ExifTags, Image, ImageFile, ImageSequence, UnidentifiedImageErro
 
 from stimuli.errors import InputError
 from stimuli.readers.arrays import ARRAY_SUFFIXES, choose_array, read_arrays, stack_first
-from stimuli.readers.files import check_size, reading
+from stimuli.readers.files import check_gif_is_whole, check_size, reading
 
 if TYPE_CHECKING:
     from tifffile import TiffFile
@@ -112,6 +112,8 @@ def _opened(path: Path) -> Iterator[ImageFile.ImageFile]:
 
 def _pillow_images(path: Path) -> Iterator[np.ndarray]:
     with _opened(path) as picture:
+        if picture.format == "GIF":
+            check_gif_is_whole(path)
         if picture.format == "PNG" and ";16" in str(picture.tile[0][3]):
             yield _upright(png_samples(path), picture.getexif().get(ExifTags.Base.Orientation))
             return

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from stimuli.errors import InputError
-from stimuli.readers.files import check_size, reading
+from stimuli.readers.files import check_gif_is_whole, check_size, reading
 
 if TYPE_CHECKING:
     from av import VideoFrame, VideoStream
@@ -51,6 +51,8 @@ def read_video(path: Path | str, *, max_frames: int | None = None) -> np.ndarray
     ):
         if not video.streams.video:
             raise InputError(f"{path} has no video track. Name a file with pictures.")
+        if video.format.name == "gif":
+            check_gif_is_whole(path)
         stream = video.streams.video[0]
         size = (stream.codec_context.height, stream.codec_context.width)
         check_size(path, (min(stream.frames, max_frames or stream.frames), *size))

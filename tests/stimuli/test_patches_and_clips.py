@@ -1,12 +1,14 @@
 import numpy as np
 import pytest
+import scipy.io
 
 from stimuli import footage
 from stimuli.clips import drifting_clips, morphing_clips, split_at_cuts, video_clips
 from stimuli.errors import InputError
 from stimuli.features import swiss_roll
+from stimuli.images import natural_images
 from stimuli.installed import installed_file
-from stimuli.patches import sample_patches, whiten
+from stimuli.patches import sample_patches, whiten, whiten_once
 
 
 @pytest.fixture
@@ -25,6 +27,14 @@ def test_whitening_has_the_stated_gain():
     waves = np.cos(2 * np.pi * np.array([0.05, 0.3])[:, None, None] * x) * np.ones((8, 1))
     low, high = whiten(7 + waves).std(axis=(1, 2))
     assert high / low == pytest.approx(6 * np.exp(0.125**4 - 0.75**4), rel=1e-3)
+
+
+def test_a_whitened_set_is_not_whitened_again(tmp_path):
+    photographs = [image[:300, :300] for image in natural_images()]
+    white = whiten_once(photographs)
+    np.testing.assert_array_equal(white, [whiten(image) for image in photographs])
+    scipy.io.savemat(tmp_path / "IMAGES.mat", {"IMAGES": 0.3 * np.dstack(white)})
+    np.testing.assert_allclose(whiten_once(natural_images(tmp_path)), white, atol=1e-3)
 
 
 def test_the_camera_pans_steadily_at_the_given_speed(rng):

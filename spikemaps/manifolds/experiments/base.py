@@ -124,13 +124,3 @@ def pictures(unit: str, fields: np.ndarray) -> tuple[tuple[str, ...], np.ndarray
     """Square fields (units, size²) as a variable of a Dataset."""
     size = round(fields.shape[1] ** 0.5)
     return (unit, "y", "x"), fields.reshape(-1, size, size)
-
-
-def orientation_map(preference: np.ndarray, selectivity: np.ndarray) -> xr.Dataset:
-    """A map in the form that `spikemaps v1` saves."""
-    return xr.Dataset(
-        {
-            "preference": (("y", "x"), preference, {"units": "radians"}),
-            "selectivity": (("y", "x"), selectivity),
-        }
-    )

@@ -30,7 +30,7 @@ from spikemaps.manifolds.smt import SparseManifoldTransform
 from spikemaps.progress import Progress
 from stimuli import footage
 from stimuli.clips import drifting_clips, video_clips
-from stimuli.patches import require_room, whiten
+from stimuli.patches import require_room, whiten_once
 
 _FRAMES = 5  # in a training clip; short ones show more scenes
 _TEST_CLIPS, _TEST_FRAMES = 500, 16
@@ -56,7 +56,7 @@ class SMTExperiment(ImageExperiment):
             stills, shots = [], footage.read_shots(files)
         else:
             shots = footage.shots_among(stills := super().load())
-        scenes = [whiten(scene) for scene in shots or stills]
+        scenes = whiten_once(shots or stills)
         seen, unseen = [], []
         for scene in scenes:
             require_room(scene.shape, 3 * self.patch_size)

@@ -17,9 +17,9 @@ from spikemaps.manifolds.experiments.base import (
     Price,
     Samples,
     Steps,
-    orientation_map,
 )
 from spikemaps.manifolds.som import SelfOrganizingMap
+from spikemaps.maps import map_dataset
 from spikemaps.progress import Progress
 from stimuli.features import cortical_features
 
@@ -133,9 +133,7 @@ class SOMExperiment(Experiment):
             summary,
             arrays,
             Report(_TITLE, sections),
-            orientation_map(preference, selectivity).assign(
-                ocular_dominance=(("y", "x"), dominance)
-            ),
+            map_dataset(preference, selectivity=selectivity, ocular_dominance=dominance),
         )
 
     def _grow_cortex(self) -> SelfOrganizingMap:

@@ -20,7 +20,7 @@ from spikemaps.manifolds.experiments.base import (
 )
 from spikemaps.manifolds.sparse_coding import SparseCoding
 from spikemaps.progress import Progress
-from stimuli.patches import whiten
+from stimuli.patches import whiten_once
 
 _LABELS = {"signed": "Signed", "pca": "PCA", "non_negative": "Non-negative"}
 _COLUMNS = {
@@ -41,7 +41,7 @@ class SparseExperiment(ImageExperiment):
     steps: Steps = 250
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:
-        patches, unseen = self.patches([whiten(image) for image in data])
+        patches, unseen = self.patches(whiten_once(data))
         coders = {}
         for key, positive in (("signed", False), ("non_negative", True)):
             progress.say(f"Learning {self.atoms} atoms for {_LABELS[key].lower()} codes.")

@@ -19,10 +19,10 @@ from spikemaps.manifolds.experiments.base import (
     Outcome,
     PatchSize,
     Steps,
-    orientation_map,
     pictures,
 )
 from spikemaps.manifolds.topographic import PooledAutoencoder, TopographicICA
+from spikemaps.maps import map_dataset
 from spikemaps.progress import Progress
 
 Side = Annotated[int, Field(ge=3, le=64)]
@@ -93,5 +93,5 @@ class TICAExperiment(TorusExperiment):
             summary,
             self.arrays(model),
             Report("Topographic ICA", sections),
-            orientation_map(preference, selectivity),
+            map_dataset(preference, selectivity=selectivity),
         )

@@ -10,8 +10,8 @@ from typer.testing import CliRunner
 
 from spikemaps import InputError, shell
 from spikemaps.manifolds import command, learn
-from spikemaps.manifolds.experiments.base import orientation_map
 from spikemaps.manifolds.run import experiment_type
+from spikemaps.maps import map_dataset
 from stimuli.images import natural_images
 
 TINY_ICA = {"samples": 1000, "patch_size": 6, "shape": (3, 3), "steps": 5}
@@ -61,7 +61,7 @@ def test_a_broken_graph_is_reported(tmp_path):
 
 def test_another_map_is_measured_beside_this_one(tmp_path):
     rows, columns = np.mgrid[-4.5:5, -4.5:5]
-    pinwheel = orientation_map(np.arctan2(rows, columns) / 2 % np.pi, np.ones((10, 10)))
+    pinwheel = map_dataset(np.arctan2(rows, columns) / 2 % np.pi, selectivity=np.ones((10, 10)))
     (other := tmp_path / "$_$").mkdir()
     pinwheel.to_netcdf(other / "map.nc", engine="h5netcdf")
     outcome = learn("tica", TINY_ICA, beside=[other], quiet=True)

@@ -1,12 +1,15 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 import scipy.io
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from stimuli import read_responses, read_table
 from stimuli.errors import InputError
+from stimuli.readers import delimited
 
 TABLE = [[0.5, -1.25, 3], [1e-3, 0, 1234.5]]
 
@@ -121,3 +124,37 @@ def test_gap_in_an_array_is_located(tmp_path):
     np.save(tmp_path / "gap.npy", [[1, 2], [np.nan, 4]])
     with pytest.raises(InputError, match="nan in row 2, column 1"):
         read_table(tmp_path / "gap.npy")
+
+
+ODD_LINES = ["", "# note", "Total{0}1{0}2", "mean{0}1{0}2{0}3", "1{0}NA{0}3", "x{0}y{0}z", "1{0}2"]
+ODD_LINES += ["nan{0}1{0}2{0}3", "1{0}2{0}3{0}4{0}5", "{0}{0}", "1,5{0}2.5{0}3", "inf{0}1e999{0}1"]
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from([",", ";", "\t", " ", "|", ", "]),
+    st.sampled_from(["{:.3f}", "{:.0f}", "{:.2e}", '"{:.1f}"']),
+    st.sampled_from(["", "cell7", '"a b"', "Mean"]),
+    st.sampled_from([[], [""], ["", "note"]]),
+    st.booleans(),
+    st.booleans(),
+    st.dictionaries(st.integers(0, 30), st.sampled_from(ODD_LINES), max_size=3),
+)
+def test_reading_in_bulk_changes_nothing(
+    tmp_path_factory, gap, style, label, margin, comma, allow_missing, odd
+):
+    rows = np.random.default_rng(0).normal(0, 50, (30, 3))
+    cells = [[style.format(x).replace(".", "," if comma else ".") for x in row] for row in rows]
+    lines = [gap.join([label] * bool(label) + row + margin) for row in cells]
+    for place, line in odd.items():
+        lines.insert(place, line.format(gap))
+    (path := tmp_path_factory.getbasetemp() / "tall.csv").write_text("\n".join(lines))
+
+    def outcome(tall):
+        with mock.patch.object(delimited, "_TALL", tall):
+            try:
+                return str(read_table(path, allow_missing=allow_missing).tolist())
+            except InputError as error:
+                return str(error)
+
+    assert outcome(tall=1) == outcome(tall=1000)

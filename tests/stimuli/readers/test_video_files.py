@@ -2,9 +2,11 @@ import sys
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from stimuli import read_video
 from stimuli.errors import InputError
+from stimuli.images import natural_images
 
 av = pytest.importorskip("av")
 
@@ -55,3 +57,14 @@ def test_truncated_video_is_refused(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 6 // 10])
     with pytest.raises(InputError, match=rf"cut\{suffix}.*truncated"):
         read_video(path)
+
+
+@pytest.mark.parametrize("read", [read_video, natural_images])
+def test_a_gif_that_stops_between_frames_is_refused(tmp_path, read):
+    first, *rest = (Image.fromarray((255 * ramp).astype(np.uint8)) for ramp in RAMPS)
+    first.save(path := tmp_path / "cut.gif", save_all=True, append_images=rest, duration=40)
+    assert len(read(path)) == 5
+    content = path.read_bytes()
+    path.write_bytes(content[: content.rindex(b"\0!\xf9\x04") + 1])  # before the last frame
+    with pytest.raises(InputError, match=r"cut\.gif.*truncated"):
+        read(path)

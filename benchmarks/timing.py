@@ -1,0 +1,36 @@
+"""The stopwatches that the benchmarks share."""
+
+import os
+import time
+from contextlib import suppress
+
+import psutil
+
+
+def cpu_clock():
+    """CPU seconds of this process, and of its children that have ended."""
+    return time.process_time() + sum(os.times()[2:4])
+
+
+def timed(work, repeats=1, clock=cpu_clock):
+    """The result of `work`, and its least seconds."""
+    seconds = []
+    for _ in range(repeats):
+        began = clock()
+        result = work()
+        seconds.append(clock() - began)
+    return result, min(seconds)
+
+
+def watch(job, interval=0.1):
+    """Until a `psutil.Popen` ends, yield the time and the resident megabytes of all its processes.
+
+    Shared libraries count once for each process.
+    """
+    while True:
+        with suppress(psutil.Error):
+            family = [job, *job.children(recursive=True)]
+            yield time.time(), sum(process.memory_info().rss for process in family) / 1e6
+        with suppress(psutil.TimeoutExpired):
+            job.wait(interval)
+            return

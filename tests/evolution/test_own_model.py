@@ -1,0 +1,80 @@
+"""A run folder knows the user's model that made it."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from evolution import Result, evolve
+from evolution.setup import prepare
+from spikemaps import InputError
+from spikemaps.mstd.dataset import pixels_of
+from spikemaps.mstd.digest import model_digest
+from spikemaps.mstd.rig import build_model
+
+EXAMPLE = (Path(__file__).parents[2] / "examples/own_model.py").read_text()
+BUILT = "    genes = {**model.genes"
+TINY = {
+    "model": "edited:build",
+    "stimuli": {"source": "templates"},
+    "population": 2,
+    "network": {"mstd": 4, "inhibitory": 4},
+    "protocol": {"training": 4, "scoring": 2, "test": 2},
+}
+
+
+@pytest.fixture
+def edit(tmp_path, monkeypatch):
+    """Saves the example as the module `edited`, with one piece of its text replaced."""
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
+
+    def save(old="", new=""):
+        assert old in EXAMPLE
+        (tmp_path / "edited.py").write_text(EXAMPLE.replace(old, new))
+        sys.modules.pop("edited", None)
+
+    save()
+    return save
+
+
+def digest():
+    return model_digest(prepare(TINY)[0], pixels_of(1800))
+
+
+def test_only_edits_that_matter_change_the_digest(edit):
+    original = digest()
+    for harmless in [("# reverses at -90 mV", "# potassium"), ("else 30", "else 50")]:
+        edit(*harmless)
+        assert digest() == original
+    for change in [
+        ("(200*ms)", "(100*ms)"),
+        ("beta * room", "beta * room**2"),
+        ("+= adaptation", "+= 2 * adaptation"),
+        (BUILT, f"    model.network['mstd'].namespace['b'] = 0.25\n{BUILT}"),
+        (BUILT, f"    model.network['mstd'].v_ = -0.07\n{BUILT}"),
+    ]:
+        edit(*change)
+        assert digest() != original, change
+
+
+def test_brians_own_random_numbers_give_every_worker_one_network(edit):
+    edit(BUILT, f"    model.network['mstd'].v = '-70*mV + rand() * 9*mV'\n{BUILT}")
+    settings = prepare(TINY)[0]
+    first, second = (build_model(settings, pixels_of(1800)).network["mstd"].v_[:] for _ in "ab")
+    assert np.ptp(first) > 0
+    np.testing.assert_array_equal(first, second)
+
+
+def test_an_edited_model_neither_continues_a_run_nor_answers_for_it(edit, tmp_path):
+    out, options = tmp_path / "run", TINY | {"compare": False, "quiet": True, "workers": 1}
+    finished = evolve(out, generations=1, **options)
+    edit("(200*ms)", "(100*ms)")
+    with pytest.raises(InputError, match="edited:build has changed"):
+        evolve(out, generations=1, **options)
+    assert Result(out).summary == finished.summary
+    with pytest.raises(InputError, match="edited:build has changed"):
+        Result(out).rates(np.zeros(1800))
+    edit()
+    assert evolve(out, generations=2, **options).summary["generations"] == 2

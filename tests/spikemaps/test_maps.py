@@ -1,0 +1,44 @@
+"""`spikemaps measure`, on maps whose pinwheels are known."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from analysis.maps.measures import find_pinwheels, random_map, similarity
+from spikemaps import InputError, manifolds, measure_map
+from spikemaps.maps import read_map
+
+TRUE = random_map(200, 30, np.random.default_rng(0))
+
+
+def test_noisy_conditions_give_back_the_true_pinwheels(tmp_path):
+    rng = np.random.default_rng(1)
+    responses = [2 + np.cos(2 * (TRUE - angle)) for angle in np.radians([0, 45, 90, 135])]
+    np.save(tmp_path / "<b>$é$.npy", responses + rng.normal(0, 0.7, (4, 200, 200)))
+    command = [sys.executable, "-m", "spikemaps", "measure", "<b>$é$.npy"]
+    command += ["--orientations", "0, 45,90 135"]
+    printed = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert int(printed.stdout.split()[0]) == pytest.approx(len(find_pinwheels(TRUE)), rel=0.08)
+    out = tmp_path / "runs/map-<b>$é$"
+    assert similarity(read_map(out).preference.values, TRUE) > 0.9
+    assert "<b>" not in (out / "report.html").read_text()
+
+
+def test_masked_angles_can_stand_beside_a_model(tmp_path):
+    np.save(tmp_path / "angles.npy", np.degrees(TRUE))
+    np.save(tmp_path / "mask.npy", mask := np.tri(200))
+    out = tmp_path / "$measured{$"
+    summary = measure_map(tmp_path / "angles.npy", out, mask=tmp_path / "mask.npy", smooth=0)
+    assert summary["map"]["pinwheels"] == len(find_pinwheels(TRUE, mask))
+    small = {"samples": 1000, "steps": 100, "cortex_size": 16, "cortex_steps": 500}
+    outcome = manifolds.learn("som", small, out=tmp_path / "som", beside=[out], quiet=True)
+    assert outcome.summary["beside"][str(out)] == pytest.approx(summary["map"])
+
+
+def test_bad_options_leave_no_folder(tmp_path):
+    np.save(tmp_path / "angles.npy", np.degrees(TRUE))
+    with pytest.raises(InputError, match="smooth is -1"):
+        measure_map(tmp_path / "angles.npy", tmp_path / "out", smooth=-1)
+    assert not (tmp_path / "out").exists()

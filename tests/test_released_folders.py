@@ -1,0 +1,60 @@
+"""Run folders that an earlier release wrote still open, and continue.
+
+Each archive in `released` holds tiny runs, without their reports, as that format's first release
+wrote them. Never write one again.
+"""
+
+import shutil
+import tomllib
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from evolution import Result, evolve, run_sweep
+from spikemaps import manifolds, v1
+from spikemaps.maps import read_map
+
+TESTS = Path(__file__).parent
+
+
+@pytest.fixture(params=sorted(TESTS.glob("released/*.zip")), ids=lambda archive: archive.stem)
+def runs(request, tmp_path):
+    shutil.unpack_archive(request.param, tmp_path)
+    return tmp_path
+
+
+def settings_of(folder):
+    return tomllib.loads((folder / "config.toml").read_text())
+
+
+def test_a_search_with_a_users_model(runs, monkeypatch):
+    monkeypatch.syspath_prepend(TESTS.parent / "examples")
+    out = runs / "own-model"
+    old = Result(out)
+    assert old.rates(old.best.test_mt.values).shape == old.best.test_rates.shape
+    before = old.folder.read_dataset("history.nc")
+    new = evolve(out, out / "config.toml", generations=3, compare=False, workers=1, quiet=True)
+    after = new.folder.read_dataset("history.nc")
+    assert after.sizes["generation"] == 3
+    assert after.isel(generation=[0, 1]).equals(before)
+
+
+def test_a_sweep(runs):
+    score = Result(runs / "sweep/2/seed0").summary["fitness"]["test"]
+    saved = settings_of(runs / "sweep")
+    points = run_sweep(saved.pop("kind"), runs / "sweep", **saved.pop("run"), **saved, quiet=True)
+    assert points[2]["score"] == [score]
+
+
+def test_a_v1_map(runs):
+    saved, model = read_map(runs / "v1"), v1.load(runs / "v1")
+    np.testing.assert_allclose(v1.measure_maps(model).selectivity, saved.selectivity, atol=1e-5)
+    longer = v1.V1Settings.resolve(settings_of(runs / "v1"), {"iterations": 5})
+    assert v1.develop(longer, runs / "v1", quiet=True).model.iteration == 5
+
+
+def test_a_learned_map(runs):
+    saved = read_map(runs / "som")
+    again = manifolds.learn("som", settings_of(runs / "som"), out=runs / "som", quiet=True)
+    np.testing.assert_allclose(again.map.selectivity, saved.selectivity, atol=1e-3)
