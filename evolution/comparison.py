@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -95,9 +96,13 @@ def _spiking_model(
     retrained = [outcome for draw in draws for outcome in experiment.simulate(draw, [genome])]
     states = [result.state, *(outcome.state for outcome in retrained)]
     weights = [result.weights, *(outcome.weights for outcome in retrained)]
+    controls = (replace(draw, learning=False, test=False) for draw in (TEST, *draws))
+    untrained = [o.weights for draw in controls for o in experiment.simulate(draw, [genome])]
     responder = Responder(settings, experiment.dataset.pixels, states, threads)
     rng = stream(settings.seed, "comparison spikes")
-    return comparison.Model("STDP-H", weights, lambda mt: responder(mt, rng), spiking=True)
+    return comparison.Model(
+        "STDP-H", weights, lambda mt: responder(mt, rng), spiking=True, untrained=untrained
+    )
 
 
 def _stdp_curves(result: Result) -> Sequence[Section]:

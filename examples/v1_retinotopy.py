@@ -27,6 +27,7 @@ def main(out: Path = Path("runs"), iterations: int = 10_000) -> None:
         on, off = model.lgn_response(image)
         responses_figure(image, on - off, responses).savefig(out / f"v1_responses_{pattern}.png")
     retinotopy_figure(grids).savefig(out / "v1_retinotopy.png")
+    print(f"Drew the responses and the retinotopy in {out}")
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ def sample_patches(
     patches = np.empty((count, size, size), np.float32)
     for index, image in enumerate(images):
         require_room(image.shape, size)
-        windows = sliding_window_view(image, (size, size))
+        windows = sliding_window_view(image.astype(np.float32, copy=False), (size, size))
         chosen = np.flatnonzero(sources == index)
         rows, columns = rng.integers(windows.shape[:2], size=(len(chosen), 2)).T
         patches[chosen] = windows[rows, columns]

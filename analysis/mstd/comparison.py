@@ -83,6 +83,12 @@ def compare(
         key: match_networks(zip(subject.weights, model.weights, strict=False), rng)
         for key, model in baselines
     }
+    control_rng = np.random.default_rng([seed, 1])
+    untrained = {
+        key: match_networks(zip(subject.untrained, model.weights, strict=False), control_rng)
+        for key, model in baselines
+        if subject.untrained
+    }
     repeats = {
         key: match_networks(pairwise(model.weights), rng)
         for key, model in models.items()
@@ -94,12 +100,17 @@ def compare(
 
     numbers: dict[str, Any] = {key: _gathered(model, findings) for key, model in models.items()}
     numbers["basis_match"] = {key: match.summary() for key, match in matches.items()}
+    for key, match in untrained.items():
+        control = match.summary()
+        numbers["basis_match"][key] |= {
+            f"{k}_untrained": control[k] for k in ("similarity", "overlap")
+        }
     numbers["basis_repeatability"] = {key: match.summary() for key, match in repeats.items()}
     disagreements = [sentence for _, finding in findings for sentence in finding.disagreements]
     numbers["disagreements"] = disagreements
     sections = [
         _overview(models, mt_rate, duration, code, disagreements),
-        basis_section(models, matches, repeats, code),
+        basis_section(models, matches, untrained, repeats, code),
         *(finding.section for _, finding in findings),
     ]
     return _plain(numbers), sections

@@ -32,6 +32,8 @@ class Model:
         anew at each call, and give all networks the same spikes, as the other models get.
     coefficients
         Like `respond`, for a model that can also fit its activity to each stimulus.
+    untrained
+        Like `weights`, before learning: the control for what the wiring alone gives.
     """
 
     label: str
@@ -39,6 +41,7 @@ class Model:
     respond: Response
     spiking: bool = False
     coefficients: Response | None = None
+    untrained: Sequence[np.ndarray] = ()
 
     @property
     def units(self) -> int:

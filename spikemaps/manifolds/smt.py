@@ -5,6 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.linalg import eigh
+from scipy.sparse import csr_array
 from sklearn.utils import check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
@@ -71,6 +72,17 @@ class SparseManifoldTransform(Transformer):
 
         `clips` (frames,) labels each frame's clip, so that no difference is taken across a cut.
         """
+        return self._fit(X, clips, kept=None)
+
+    def fit_transform(
+        self, X: ArrayLike, y: Any = None, *, clips: ArrayLike | None = None
+    ) -> np.ndarray:
+        """`fit`, then `transform`, with the codes inferred only once."""
+        kept: list[csr_array] = []
+        self._fit(X, clips, kept)
+        return np.vstack([codes.toarray() @ self.projection_.T for codes in kept])
+
+    def _fit(self, X: ArrayLike, clips: ArrayLike | None, kept: list[csr_array] | None) -> Self:
         self._require_positive("n_atoms", "n_components")
         self._require_positive("gamma", or_zero=True)
         X = self._training_data(X, min_samples=3)
@@ -87,7 +99,7 @@ class SparseManifoldTransform(Transformer):
             batch_size=self.batch_size,
             random_state=self.random_state,
         ).set_output(transform="default")
-        covariance, curvature = _code_statistics(self.coder_.fit(X), X, inner)
+        covariance, curvature = _code_statistics(self.coder_.fit(X), X, inner, kept)
         projection = solve_projection(covariance, curvature, components, self.gamma)
         self.projection_ = projection.astype(X.dtype)
         self.pooling_ = (projection @ covariance).astype(X.dtype)
@@ -262,14 +274,19 @@ def _inner_frames(frames: int, clips: ArrayLike | None) -> np.ndarray:
 
 
 def _code_statistics(
-    coder: SparseCoding, X: np.ndarray, inner: np.ndarray
+    coder: SparseCoding, X: np.ndarray, inner: np.ndarray, kept: list[csr_array] | None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The covariance of the codes, and the mean outer product of their second differences."""
+    """The covariance of the codes, and the mean outer product of their second differences.
+
+    The codes themselves join `kept`, if that is a list.
+    """
     atoms = len(coder.components_)
     total, square, curvature = np.zeros(atoms), np.zeros((atoms, atoms)), np.zeros((atoms, atoms))
     for part in gen_batches(len(X), _CHUNK):
         codes = coder.transform(X[part.start : part.stop + 2])
         own = codes[: part.stop - part.start]
+        if kept is not None:
+            kept.append(csr_array(own))
         total += own.sum(axis=0, dtype=float)
         square += own.T @ own
         middle = 1 + np.flatnonzero(inner[part.start + 1 : part.stop + 1])

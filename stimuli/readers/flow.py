@@ -161,7 +161,7 @@ def _components_last(path: Path, flow: np.ndarray) -> np.ndarray:
 
 
 def _mark_unknown(flow: np.ndarray) -> np.ndarray:
-    known = np.abs(flow) <= _UNKNOWN_ABOVE
-    if not known.all():
+    if not -_UNKNOWN_ABOVE <= flow.min() <= flow.max() <= _UNKNOWN_ABOVE:  # NaN fails this too
+        known = np.abs(flow) <= _UNKNOWN_ABOVE
         flow[~(known[..., 0] & known[..., 1])] = np.nan
     return flow

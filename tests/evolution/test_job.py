@@ -143,7 +143,8 @@ def test_the_comparison_joins_the_report(finished, tmp_path, monkeypatch):
     for model in ("stdph", "nmf", "sparse"):
         assert numbers[model]["units"] == 128
         assert all(numbers[model][topic] for topic in ("decoding", "tuning", "sparseness"))
-    assert "nmf" in numbers["basis_match"]
+    match = numbers["basis_match"]["nmf"]
+    assert match["similarity_shuffled"] < match["similarity_untrained"] != match["similarity"]
     assert "Evolved STDP curves" in (out / "report.html").read_text()
     assert (out / "figures/stdp_curves.pdf").exists()
 

@@ -17,12 +17,15 @@ from stimuli.mt import MTCode
 def basis_section(
     models: Mapping[str, Model],
     matches: Mapping[str, BasisMatch],
+    untrained: Mapping[str, BasisMatch],
     repeats: Mapping[str, BasisMatch],
     code: MTCode | None,
 ) -> Section:
-    """`matches` sets the first model against each other one; `repeats`, each against itself."""
+    """`matches` sets the first model against each other one, and `untrained` does so before it has
+    learned. `repeats` sets each against itself."""
     subject = next(iter(models.values()))
     named = {f"{subject.label} and {models[key].label}": match for key, match in matches.items()}
+    named |= {f"Untrained and {models[key].label}": match for key, match in untrained.items()}
     named |= {f"{models[key].label}, two networks": match for key, match in repeats.items()}
     pairs = [
         Picture(
@@ -39,8 +42,8 @@ def basis_section(
         [[name, *match.summary().values()] for name, match in named.items()],
         "Similarity is the mean correlation of partners in the best one-to-one pairing. Overlap "
         "is the mean squared cosine of the principal angles between the two spans. The control "
-        "shuffles one side's MT units. Two networks of one model show how much agreement to "
-        "hope for.",
+        "shuffles one side's MT units. An untrained network shows what the wiring alone gives, and "
+        "two networks of one model how much agreement to hope for.",
     )
     caption = "The similarity of each pair of partners, over all networks."
     return Section(

@@ -18,6 +18,7 @@ from spikemaps.backends.compiler.emit import emit
 from spikemaps.backends.compiler.fingerprint import fingerprint
 from spikemaps.backends.compiler.optimise import optimise
 from spikemaps.backends.compiler.read import read
+from spikemaps.backends.compiler.reporter import Reporter
 from spikemaps.backends.devices import mark_as_used
 from spikemaps.errors import InputError
 
@@ -87,17 +88,22 @@ class Simulation:
         duration: brian2.Quantity,
         namespace: Mapping[str, Any] | None = None,
         seed: int | None = None,
+        *,
+        report: Any = None,
+        report_period: brian2.Quantity = 10 * brian2.second,
     ) -> None:
         """Advance the network, as `Network.run` would. Edits made since the last run count.
 
         Random numbers follow `seed` if given, and `brian2.seed` otherwise. They are not the numbers
         that Brian2 itself would draw. If the run is interrupted, the network is left consistent
-        at the time that it reached, and the interruption is raised.
+        at the time that it reached, and the interruption is raised. `report` and `report_period`
+        are those of `Network.run`.
         """
         if not _is_duration(duration):
             raise InputError(f"duration is {duration!r}; give a time of 0 or more, like 5*second.")
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"seed is {seed!r}; give a whole number of 0 or more.")
+        reporter = Reporter(report, report_period, self.network.t, duration)
         if namespace is None:
             namespace = _callers_variables() if self._follow_caller else {}
         self._namespace.maps[0] = namespace  # type: ignore[call-overload]
@@ -110,7 +116,7 @@ class Simulation:
             return
         if seed is None:
             seed = int(np.random.randint(2**63, dtype=np.int64))  # noqa: NPY002 (brian2.seed sets it)
-        self._advance(_Clocks(self.network, objects), end, seed)
+        self._advance(_Clocks(self.network, objects), end, seed, reporter)
 
     def _summarise(self, objects: list[Any]) -> list[Any]:
         return [*self.replay, *fingerprint(objects, self._reading.externals)]
@@ -124,7 +130,7 @@ class Simulation:
         self._fingerprint = self._summarise(self.network.sorted_objects)
         mark_as_used(self.network)
 
-    def _advance(self, clocks: "_Clocks", end: float, seed: int) -> None:
+    def _advance(self, clocks: "_Clocks", end: float, seed: int, reporter: Reporter) -> None:
         advance, memory = compile_kernel(self.source), self._kernel.memory
         buffers = self._reading.buffers
         first, last = clocks.step_at(self.network.t_), clocks.step_at(end)
@@ -135,6 +141,7 @@ class Simulation:
         state, stride = np.array([first, first_counter(seed).view(np.int64)]), _FIRST_STRIDE
         try:
             while state[0] < last:
+                reporter.show(float(state[0] - first) / (last - first))
                 began = time.perf_counter()
                 advance(state, min(state[0] + stride, last), last, *arrays)
                 if time.perf_counter() - began < _LONGEST_PAUSE:
@@ -151,6 +158,7 @@ class Simulation:
                 buffer.close()
             clocks.show(reached)
             self.network.t_ = end if reached == last else reached * clocks.fastest.dt_
+        reporter.show(1.0)
 
 
 class _Clocks:

@@ -44,7 +44,7 @@ class Project:
 
 
 def write_sources(
-    build: Callable[[], brian2.Network], duration: brian2.Quantity, out: Path
+    build: Callable[[], brian2.Network], duration: brian2.Quantity, out: Path | str
 ) -> list[Path]:
     """Write a network as a GeNN project for the GPU, and return the paths of its files.
 

@@ -1,29 +1,11 @@
-"""Each example runs, cut short, and draws its figure."""
+"""The comparisons differ as they should. The manual's tests run every example."""
 
 import runpy
 from pathlib import Path
 
-import pytest
-
-from analysis.report import Report
-from spikemaps.v1 import V1Settings, training
+from spikemaps.v1 import V1Settings
 
 EXAMPLES = Path(__file__).parents[3] / "examples"
-
-
-@pytest.mark.parametrize(
-    ("name", "options"),
-    [
-        ("retinotopy", {"iterations": 5}),
-        ("normalisation", {"iterations": 5}),
-        ("full_size", {"iterations": 5, "area": 0.5}),
-        ("rearing", {"prenatal": 2, "postnatal": 2}),
-    ],
-)
-def test_example(name, options, tmp_path, monkeypatch):
-    monkeypatch.setattr(training, "build_report", lambda *_: Report("", []))
-    runpy.run_path(EXAMPLES / f"v1_{name}.py")["main"](out=tmp_path, **options)
-    assert (tmp_path / f"v1_{name}.png").exists()
 
 
 def test_comparisons(tmp_path, capsys):

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from spikemaps import SpikeTrain, fuse
+from spikemaps import InputError, SpikeTrain, fuse
 from spikemaps.backends.compiler import runtime
 from spikemaps.backends.compiler.chance import poisson_train
 
@@ -151,3 +151,16 @@ def test_concurrent_cold_starts_share_one_kernel_and_damage_heals(tmp_path):
     [machine_code] = tmp_path.rglob("*.nbc")
     machine_code.write_bytes(machine_code.read_bytes()[:100])
     assert start().communicate()[0] == "5.0\n"
+
+
+def test_progress_is_reported_as_brian_does(capsys):
+    cells = NeuronGroup(1, "dv/dt = -v / (10*ms) : 1", method="exact")
+    simulation, calls = fuse(Network(cells)), []
+    simulation.run(1 * ms, report="text")
+    assert "1. ms (100%) simulated" in capsys.readouterr().out
+    simulation.run(500 * ms, report=lambda *call: calls.append(call[1:]), report_period=0 * ms)
+    shares, starts, durations = zip(*calls, strict=True)
+    assert 0 == shares[0] < shares[1] < shares[-1] == 1
+    assert (starts[-1], durations[-1]) == (1 * ms, 500 * ms)
+    with pytest.raises(InputError, match="report is 'bar'"):
+        simulation.run(1 * ms, report="bar")

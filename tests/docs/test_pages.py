@@ -1,20 +1,18 @@
-"""The manual's commands, snippets, settings files and links, at a small size."""
+"""The manual's snippets, settings files and links, at a small size."""
 
-import importlib
 import re
-import shlex
+import runpy
 import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
 import scipy.io
-import typer
 
 from evolution.setup import prepare
 from spikemaps.v1 import V1Settings
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 SMALLER = {
     "generations=250": "generations=1, population=2, compare=False, protocol=SHORT",
@@ -51,17 +49,6 @@ def test_links_and_named_files_exist(page):
         assert (ROOT / path).exists(), path
 
 
-@having("python -m ")
-def test_commands_name_only_options_that_exist(page):
-    for line in re.findall(r"python -m ((?:evolution|spikemaps)[^`#|&\n]*)", page.read_text()):
-        module, *arguments = shlex.split(line)
-        app = importlib.import_module(module if "." in module else f"{module}.__main__").app
-        command = typer.main.get_command(app)
-        if module == "spikemaps":
-            command = command.commands[arguments.pop(0)]
-        command.make_context(module, arguments)  # parses them, and runs nothing
-
-
 def test_settings_files_are_valid():
     [search] = blocks(ROOT / "docs/settings.md", "toml")
     assert prepare(tomllib.loads(search))[0].network.mstd == 36
@@ -72,7 +59,7 @@ def test_settings_files_are_valid():
 @having("```python")
 def test_snippets_run(page, tmp_path, monkeypatch):
     if page.name == "genn.md":
-        pytest.skip("its snippets are fragments, which the GeNN tests cover")
+        pytest.importorskip("brian2genn", reason="needs the genn extra")
     monkeypatch.chdir(tmp_path)
     rng = np.random.default_rng(0)
     scipy.io.savemat("ferret.mat", {"map": np.exp(2j * np.pi * rng.random((60, 60)))})
@@ -85,3 +72,9 @@ def test_snippets_run(page, tmp_path, monkeypatch):
         for full, small in SMALLER.items():
             snippet = snippet.replace(full, small)
         exec(snippet, names)
+
+
+@pytest.mark.parametrize("script", sorted(ROOT.glob("benchmarks/*.py")), ids=lambda path: path.name)
+def test_benchmarks_load(script, monkeypatch):
+    monkeypatch.syspath_prepend(script.parent)
+    runpy.run_path(script)  # a name that has moved raises here

@@ -1,0 +1,35 @@
+"""Progress reports during a fused run, as `Network.run` gives them."""
+
+import math
+import sys
+import time
+from typing import Any
+
+import brian2
+from brian2.core.network import TextReport
+
+from spikemaps.errors import InputError
+
+
+class Reporter:
+    """Calls `report` at the start, at the end, and after each `period` of real time between."""
+
+    def __init__(
+        self,
+        report: Any,
+        period: brian2.Quantity,
+        start: brian2.Quantity,
+        duration: brian2.Quantity,
+    ) -> None:
+        if report in ("text", "stdout", "stderr"):
+            report = TextReport(sys.stderr if report == "stderr" else sys.stdout)
+        if not (report is None or callable(report)):
+            raise InputError(f"report is {report!r}; give 'text', 'stderr' or a function.")
+        self._report, self._period, self._span = report, float(period), (start, duration)
+        self._began, self._due = time.perf_counter(), -math.inf
+
+    def show(self, completed: float) -> None:
+        elapsed = time.perf_counter() - self._began
+        if self._report and (elapsed >= self._due or completed == 1):
+            self._report(elapsed * brian2.second, completed, *self._span)
+            self._due = elapsed + self._period

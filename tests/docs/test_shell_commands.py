@@ -1,0 +1,105 @@
+"""Each page's commands, run in its order in one folder, with their sizes cut down."""
+
+import functools
+import importlib
+import re
+import runpy
+import shlex
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tomlkit
+from PIL import Image
+
+from analysis.maps.measures import random_map
+from analysis.mstd import comparison
+from spikemaps import InputError
+
+ROOT = Path(__file__).parents[2]
+COMMAND = re.compile(r"python ((?:-m evolution|-m spikemaps|examples/)[^`#|&\[\n]*)")
+PAGES = [p for p in (ROOT / "README.md", *ROOT.glob("docs/*.md")) if COMMAND.search(p.read_text())]
+
+SEARCH = {"population": 2, "networks": 1, "protocol": {"training": 80, "scoring": 5, "test": 10}}
+PATCHES = {"samples": 2000, "patch_size": 8, "steps": 5}
+# By the start of a command: a settings file, and options. The last of a repeated option counts.
+SMALL = {
+    "-m evolution.run": (SEARCH, "--generations 1 --workers 1"),
+    "-m evolution.sweep basis": (SEARCH, "--generations 1 --workers 1 --seeds 1 --size 64"),
+    "-m evolution.sweep stdp": (SEARCH, "--generations 1 --workers 1 --seeds 1"),
+    "-m evolution.compare": ({}, "--networks 1"),
+    "-m spikemaps v1": ({}, "--iterations 3 --density 12"),
+    "-m spikemaps learn som": ({"steps": 100, "cortex_size": 16, "cortex_steps": 1000}, ""),
+    "-m spikemaps learn sparse": (PATCHES | {"atoms": 16}, ""),
+    "-m spikemaps learn tica": (PATCHES | {"shape": [4, 4]}, ""),
+    "examples/v1_rearing": ({}, "--prenatal 2 --postnatal 2"),
+    "examples/v1_full_size": ({}, "--iterations 2 --area 0.5"),
+    "examples/v1_": ({}, "--iterations 2"),
+}
+
+
+@pytest.fixture
+def users_folder(tmp_path, monkeypatch):
+    """The current folder, with the files that the pages take a user to have."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+    for folder in ("my_flow", "my_photos"):
+        Path(folder).mkdir()
+    np.save("my_flow/clip.npy", rng.normal(0.05, 0.05, (100, 24, 24, 2)))
+    Image.fromarray(rng.integers(256, size=(90, 90), dtype=np.uint8)).save("my_photos/a.png")
+    angles = random_map(60, 20, rng)
+    np.save("ferret.npy", [1 + np.cos(2 * angles - k * np.pi / 2) for k in range(4)])
+    few = functools.partial(comparison.compare, decoding_stimuli=200)
+    monkeypatch.setattr(comparison, "compare", few)
+    monkeypatch.setattr(comparison, "HEADING_REPEATS", 4)
+    monkeypatch.setattr(comparison, "TUNING_REPEATS", 4)
+    monkeypatch.setattr("spikemaps.shell.main", lambda app: app())  # leaves our signals alone
+
+
+def cut_down(command):
+    settings, options = next((v for k, v in SMALL.items() if command.startswith(k)), ({}, ""))
+    Path("small.toml").write_text(tomlkit.dumps(settings))
+    return shlex.split(f"{command} {options} {'--config small.toml' * bool(settings)}")
+
+
+def run(arguments, monkeypatch):
+    as_module = arguments[0] == "-m"
+    target, *options = arguments[as_module:]
+    monkeypatch.setattr(sys, "argv", [target, *options])
+    with pytest.raises(SystemExit) as ended:  # noqa: PT012
+        if as_module:
+            importlib.import_module(target if "." in target else f"{target}.__main__").app()
+        else:
+            runpy.run_path(ROOT / target, run_name="__main__")
+    assert ended.value.code == 0, arguments
+
+
+def local_scheduler(stack):
+    distributed = pytest.importorskip("distributed", reason="needs the cluster extra")
+    options = {"n_workers": 1, "threads_per_worker": 1, "dashboard_address": None}
+    return stack.enter_context(distributed.LocalCluster(host="127.0.0.1", **options))
+
+
+@pytest.mark.usefixtures("users_folder")
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_commands_run(page, monkeypatch, capsys):
+    for command in dict.fromkeys(map(str.strip, COMMAND.findall(page.read_text()))):
+        with ExitStack() as stack:
+            if "tcp://HOST:8786" in command:
+                address = local_scheduler(stack).scheduler_address
+                command = command.replace("tcp://HOST:8786", address)
+            try:
+                run(cut_down(command), monkeypatch)
+            except InputError as error:
+                lacks_gpu_tools = re.search(
+                    "numba-cuda|NVIDIA GPU|genn extra|GENN_PATH", str(error)
+                )
+                if not (re.search("--backend (cuda|genn)", command) and lacks_gpu_tools):
+                    raise
+                continue
+        printed = capsys.readouterr().out
+        for report in re.findall("Report: (.*)", printed):
+            assert "<img" in Path(report).read_text()
+        assert printed, command
