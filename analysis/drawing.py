@@ -24,7 +24,7 @@ def panels(
 
 
 def square_panels(rows: int, columns: int, inches: float = 2.3) -> tuple[Figure, np.ndarray]:
-    return panels(rows, columns, height=inches * rows + 0.3, width=inches * columns + 0.4)
+    return panels(rows, columns, height=inches * rows + 0.5, width=inches * columns + 0.4)
 
 
 def style(axes: Axes) -> None:

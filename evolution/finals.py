@@ -29,7 +29,8 @@ def hold_finals(
     if max(means) == -np.inf:
         raise InputError(
             f"Every finalist failed ({retrained[0][0].failure}). Raise --generations or, in a new"
-            " folder, change the genes' bounds."
+            " folder, change the genes' bounds or the stimuli. These activate MT by"
+            f" {experiment.dataset.test.mean():.2g} on average, and the default ones by 0.19."
         )
     winner = finalists[int(np.argmax(means))]
     checks = [TEST, replace(TEST, learning=False), *(replace(d, fine=True) for d in RETRAININGS)]

@@ -24,7 +24,7 @@ def measure(
     mask: Annotated[Path | None, Option(help="A file that is nonzero over the cortex.")] = None,
     variable: Annotated[str | None, Option(help="Which array, if the file has several.")] = None,
     smooth: Annotated[
-        float | None, Option(help="σ in pixels.  [default: a 14th of the column spacing]")
+        float | None, Option(help="σ in pixels.  [default: the least that the noise needs]")
     ] = None,
     out: Annotated[Path | None, Option(help="The run folder.  [default: runs/map-NAME]")] = None,
 ) -> None:
@@ -32,7 +32,7 @@ def measure(
     from analysis.maps.measures import MapStatistics
     from spikemaps.maps import measure_map
 
-    out = out or Path("runs") / f"map-{path.stem}"
+    out = out or Path("runs") / f"map-{path.resolve().stem}"
     angles = None if orientations is None else orientations.replace(",", " ").split()
     summary = measure_map(
         path, out, orientations=angles, period=period, mask=mask, variable=variable, smooth=smooth

@@ -41,7 +41,9 @@ class MeasureSettings(Settings):
     period: float | None = Field(None, gt=0, description="The number that stands for 180°")
     mask: str | None = None
     variable: str | None = None
-    smooth: float | None = Field(None, ge=0, le=1000, description="σ in pixels; by default Λ/14")
+    smooth: float | None = Field(
+        None, ge=0, le=1000, description="σ in pixels; by default to suit the noise"
+    )
 
 
 def measure_map(path: Path | str, out: Path | str, **settings: Any) -> dict[str, Any]:
@@ -55,7 +57,7 @@ def measure_map(path: Path | str, out: Path | str, **settings: Any) -> dict[str,
         Receives `map.nc`, `summary.json` and `report.html`.
     **settings
         `orientations`, `period`, `mask` (a file) and `variable` as for the reader, and `smooth`:
-        the σ of the Gaussian in pixels, by default a fourteenth of the column spacing.
+        the σ of the Gaussian in pixels, by default the least that its noise needs.
 
     Returns
     -------
@@ -78,7 +80,8 @@ def measure_map(path: Path | str, out: Path | str, **settings: Any) -> dict[str,
         Section("Noise", [method, table]),
     ]
     summary = {"map": smoothed.as_dict(), "unsmoothed": unsmoothed.as_dict(), "smoothing": sigma}
-    with RunFolder(out, "spikemaps measure").claim(chosen) as folder:
+    options = set(MeasureSettings.model_fields) - {"path"}  # one map may be measured anew
+    with RunFolder(out, "spikemaps measure").claim(chosen, may_change=options) as folder:
         layers = {"selectivity": raw.selectivity, "analysed": raw.mask}
         folder.write_dataset(FILE, map_dataset(preference, **layers))
         folder.write_summary(summary)

@@ -8,7 +8,8 @@ from scipy import fft
 
 from stimuli.errors import InputError
 
-_WHITE_STEEPNESS = 2.5  # a flat spectrum has 1, and photographs have 4 to 12
+_WHITE_STEEPNESS = 3  # a flat spectrum has 1, and photographs have about 4 to 12
+_FRAMES_JUDGED = 5  # of each shot
 
 
 def sample_patches(
@@ -38,16 +39,22 @@ def whiten(pictures: np.ndarray) -> np.ndarray:
     return white
 
 
-def whiten_once(scenes: Sequence[np.ndarray]) -> list[np.ndarray]:
-    """`whiten` each image or shot. A set that is white already, like IMAGES.mat, is only scaled."""
-    if not np.median([_steepness(scene) for scene in scenes]) < _WHITE_STEEPNESS:
-        return [whiten(scene) for scene in scenes]
-    return [((scene - scene.mean()) / (scene.std() or 1)).astype(np.float32) for scene in scenes]
+def whiten_once(scenes: Sequence[np.ndarray]) -> tuple[list[np.ndarray], str]:
+    """`whiten` each image or shot. A set that is white already, like IMAGES.mat, is only scaled.
+
+    Also returns a sentence that says which was done.
+    """
+    stacks = (scene.reshape(-1, *scene.shape[-2:]) for scene in scenes)
+    frames = (frame for stack in stacks for frame in stack[:: -(-len(stack) // _FRAMES_JUDGED)])
+    if np.median([*map(_steepness, frames)]) >= _WHITE_STEEPNESS:
+        return [whiten(scene) for scene in scenes], "The pictures were whitened."
+    scaled = [((scene - scene.mean()) / (scene.std() or 1)).astype(np.float32) for scene in scenes]
+    return scaled, "The pictures' spectrum is nearly flat already, so they were not whitened."
 
 
-def _steepness(scene: np.ndarray) -> float:
-    """The first frame's amplitude at coarse scales, over that at scales five times as fine."""
-    frequency, spectrum = _cosine_spectrum(scene.reshape(-1, *scene.shape[-2:])[0])
+def _steepness(picture: np.ndarray) -> float:
+    """The amplitude at coarse scales, over that at scales five times as fine."""
+    frequency, spectrum = _cosine_spectrum(picture)
     coarse, fine = (spectrum[(frequency > low) & (frequency < 2 * low)] for low in (0.025, 0.125))
     return float(coarse.std() / fine.std()) if coarse.size > 1 and fine.any() else np.inf
 

@@ -12,8 +12,10 @@ import numpy as np
 import pytest
 
 from evolution import Result, evolve, run_sweep
+from evolution.setup import prepare
 from spikemaps import manifolds, v1
 from spikemaps.maps import read_map
+from spikemaps.mstd.digest import model_digest
 
 TESTS = Path(__file__).parent
 
@@ -58,3 +60,9 @@ def test_a_learned_map(runs):
     saved = read_map(runs / "som")
     again = manifolds.learn("som", settings_of(runs / "som"), out=runs / "som", quiet=True)
     np.testing.assert_allclose(again.map.selectivity, saved.selectivity, atol=1e-3)
+
+
+def test_a_users_model_keeps_the_digest_that_released_folders_hold(monkeypatch):
+    monkeypatch.syspath_prepend(TESTS.parent / "examples")
+    settings, dataset = prepare({"model": "own_model:build"})
+    assert model_digest(settings, dataset.pixels) == "750b332c0adf5cd1"

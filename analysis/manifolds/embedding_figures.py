@@ -31,7 +31,7 @@ def landmarks_figure(
 ) -> Figure:
     """Error and speed against full Laplacian eigenmaps, for each number of landmarks."""
     figure, [axes] = drawing.panels(1, 2, 2.4)
-    curves = {"Error": errors, "Times faster than the full problem": speedups}
+    curves = {"Error": errors, "Times faster": speedups}
     for panel, (label, values) in zip(axes, curves.items(), strict=True):
         panel.semilogx(landmarks, values, "o-", color=drawing.colour(0))
         panel.set(xlabel="Landmarks", ylabel=label, ylim=(0, None))

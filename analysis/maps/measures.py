@@ -10,6 +10,8 @@ from stimuli.errors import InputError
 
 _PADDING = 4  # the spectrum is sampled this many times more finely than the map resolves
 _LONGEST_PADDED = 2048  # larger maps resolve their ring well enough with less
+_NOISE_BAND = 0.35  # cycles per pixel, above which a map holds only noise
+_NOISE_SHARE = 0.15  # of the squared slope, where false pinwheels offset the merged true ones
 
 
 def unit_field(preference: np.ndarray, mask: np.ndarray | None = None) -> np.ndarray:
@@ -189,13 +191,25 @@ def smooth(
 
 
 def noise_sigma(preference: np.ndarray, mask: np.ndarray | None = None) -> float:
-    """A `sigma` for `smooth` that removes pixel noise and spares the columns: Λ/14.
+    """The least `sigma` for `smooth` after which pixel noise adds few pinwheels.
 
-    Λ is taken at the very peak of the spectrum here, because noise shifts its centre of mass.
+    Pinwheel density grows with the mean squared slope of the map. White noise of power N adds
+    N/8πσ⁴ to that after smoothing, and columns of power S and spacing Λ give S·(2π/Λ)².
     """
     ring = spectrum(preference, mask)
-    peak = ring.frequencies[np.argmax(ring.profile * ring.frequencies)]
-    return float(1 / (14 * peak)) if ring.peak > 0 else 0.0
+    coarse = ring.frequencies < _NOISE_BAND
+    noise = np.median(ring.profile[~coarse])
+    # The very peak, since noise shifts the ring's centre of mass.
+    peak = ring.frequencies[np.argmax(((ring.profile - noise) * ring.frequencies)[coarse])]
+    signal_slope = (ring.power.mean() - noise) * (2 * np.pi * peak) ** 2
+    if ring.peak > 0 and signal_slope > 0:
+        sigma = float(noise / (8 * np.pi * _NOISE_SHARE * signal_slope)) ** 0.25
+        if sigma * peak < 1 / 6:  # a wider Gaussian would blur the columns themselves
+            return sigma
+    raise InputError(
+        "No columns stand out from the map's pixel noise. Check the data and the mask, or give"
+        " the σ to `smooth` with yourself, in pixels."
+    )
 
 
 def random_map(side: int, spacing: float, rng: np.random.Generator, waves: int = 256) -> np.ndarray:

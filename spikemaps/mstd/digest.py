@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+import zlib
+from numbers import Real
 from typing import Any
 
 import brian2
@@ -16,6 +18,8 @@ from spikemaps.mstd.settings import ExperimentSettings
 from spikemaps.mstd.trained import resumable
 from spikemaps.seeds import global_generators_from, stream
 
+_CONSTANTS = (Real, np.ndarray, brian2.TimedArray)
+
 
 def model_digest(settings: ExperimentSettings, pixels: np.ndarray) -> str:
     """Changes with equations, constants, wiring and start values, but not with comments, layout
@@ -26,50 +30,72 @@ def model_digest(settings: ExperimentSettings, pixels: np.ndarray) -> str:
     with global_generators_from(rng):
         start = Expression(model, settings.genes)(middle(settings.genes), rng)
     built = resumable({key: variable.get_value() for key, variable in model.variables.items()})
-    # Without the objects' names, since Brian2 numbers unnamed ones by what else exists.
-    parts = [[name, _summary(values)] for (_, name), values in (built | start).items()]
-    parts += filter(None, map(_content, model.network.sorted_objects))
+    parts = [[_name(owner), name, _summary(v)] for (owner, name), v in (built | start).items()]
+    parts += map(_description, model.network.sorted_objects)
     text = "".join(sorted(json.dumps(part, sort_keys=True) for part in parts))
-    return hashlib.sha256(text.encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{model.network.schedule} {text}".encode()).hexdigest()[:16]
 
 
-def _content(obj: Any) -> list[Any]:
+def _description(obj: Any) -> list[Any]:
+    """Empty for monitors, and for the parts that Brian2 derives from a group."""
+    arrays: list[Any] = []
     match obj:
         case brian2.NeuronGroup():
-            texts = (obj.events, obj.event_codes, obj.state_updater.method_choice, obj._refractory)
-            return [len(obj), *map(_code, texts), _equations(obj.user_equations), _constants(obj)]
+            code = [obj.events, obj.event_codes, obj._refractory, obj.state_updater.method_choice]
+            code += [len(obj), _equations(obj.user_equations)]
         case brian2.Synapses():
-            equations = {**obj.equations, **(obj.event_driven or {})}
-            return [*map(_summary, synapse_ends(obj)), _equations(equations), _constants(obj)]
+            code = [_equations({**obj.equations, **(obj.event_driven or {})})]
+            code += [_name(obj.source.name), _name(obj.target.name)]
+            arrays = synapse_ends(obj)
+        case brian2.PoissonGroup():
+            code = [len(obj), obj._rates]
+        case brian2.SpikeGeneratorGroup():
+            code = [len(obj)]
+            arrays = [
+                obj.variables[n].get_value() for n in ("neuron_index", "spike_time", "period")
+            ]
         case SynapticPathway():
-            return [obj.prepost, _code(obj.code), _summary(obj.variables["delay"].get_value())]
-    return [_code(obj.abstract_code), obj.when, obj.clock.dt_] if is_regular(obj) else []
+            code, arrays = [obj.code], [obj.variables["delay"].get_value()]
+        case _ if is_regular(obj):
+            code = [obj.abstract_code]
+        case _:
+            return []
+    namespace = getattr(obj, "namespace", None) or {}
+    constants = {name: value for name, value in namespace.items() if isinstance(value, _CONSTANTS)}
+    timing = [obj.active, obj.when, obj.order, obj.clock.dt_]
+    return [_name(obj.name), timing, *map(_plain, (*code, *arrays, constants))]
 
 
-def _equations(equations: Any) -> dict[str, Any]:
+def _equations(equations: Any) -> dict[str, str]:
     return {
-        name: [equation.type, _code(equation.expr and equation.expr.code), sorted(equation.flags)]
+        name: f"{equation.type} {sorted(equation.flags)} {equation.expr and equation.expr.code}"
         for name, equation in equations.items()
     }
 
 
-def _constants(group: Any) -> dict[str, Any]:
-    values = {name: getattr(v, "values", v) for name, v in (group.namespace or {}).items()}
-    return {name: _summary(v) for name, v in values.items() if np.asarray(v).dtype.kind in "biuf"}
+def _name(name: str) -> str:
+    """Brian2 numbers unnamed objects by what else exists."""
+    return re.sub(r"_\d+(?=_|$)", "", name)
 
 
-def _code(code: Any) -> Any:
-    """Text without comments and layout, a number, or a mapping of those."""
-    if isinstance(code, dict):
-        return {name: _code(text) for name, text in code.items()}
-    if isinstance(code, str):
-        return re.sub(r"#.*|[\s;]", "", code)
-    return _summary(code) if isinstance(code, np.ndarray) else None
+def _plain(value: Any) -> Any:
+    """Code without its comments and layout, and numbers in brief. Anything else does not count."""
+    match value:
+        case dict():
+            return {name: _plain(item) for name, item in value.items()}
+        case str():
+            return re.sub(r"#.*|[\s;]", "", value)
+        case brian2.TimedArray():
+            return [value.dt, _summary(value.values)]
+    return _summary(value) if isinstance(value, _CONSTANTS) else None
 
 
 def _summary(values: Any) -> str:
     """Computed arrays count to four digits, which the rounding of another CPU leaves alone."""
-    numbers = np.ravel(np.asarray(values, float))
+    numbers = np.nan_to_num(np.ravel(np.asarray(values, float)), posinf=0, neginf=0)
     if (numbers == numbers[:1]).all():
         return " ".join(f"{number:.7g}" for number in numbers[:1])
-    return f"{numbers.size} {np.abs(numbers).mean():.4g} {numbers.std():.4g}"
+    if np.asarray(values).dtype.kind != "f":
+        return str(zlib.crc32(numbers.astype("<i8").data))
+    size, places = np.abs(numbers).mean(), 2 + np.cos(np.arange(numbers.size))
+    return f"{numbers.size} {size:.4g} {round(1e4 * np.mean(numbers * places) / size)}"

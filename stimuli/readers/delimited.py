@@ -128,7 +128,8 @@ def _layout(row: _Row, delimiter: str) -> re.Pattern[str] | None:
         return None
     fraction, gap = rf"(?:[{mark}]\d*+)?+" if mark else "", re.escape(delimiter)
     number = rf"[-+]?+\d++{fraction}(?:[eE][-+]?+\d\d?+)?+"
-    label = rf'(?!(?i:{_SUMMARY.pattern}|nan|inf(inity)?|n/?a)\b)[A-Za-z][^"{gap}]*+'
+    inside = rf'(?u:[^"{gap}\s])' if delimiter == " " else f'[^"{gap}]'  # NumPy splits at any space
+    label = rf"(?!(?i:{_SUMMARY.pattern}|nan|inf(inity)?|n/?a)\b)[A-Za-z]{inside}*+"
     kinds = dict.fromkeys(row.blanks, "") | dict.fromkeys(row.words, rf'(?:{label}|"{label}")')
     cells = [kinds.get(k, rf'(?: *+{number}|"{number}")') for k in range(len(row.values))]
     return re.compile(rf" *+{' ++'.join(cells)} *+" if delimiter == " " else gap.join(cells), re.A)

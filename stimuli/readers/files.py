@@ -50,7 +50,7 @@ def check_size(path: Path, shape: Sequence[int], limit: int = MAX_VALUES) -> Non
 
 def check_gif_is_whole(path: Path) -> None:
     """A GIF announces no length, so decoders take one that stops between frames for complete."""
-    if not path.read_bytes().rstrip(b"\0\r\n").endswith(b"\0;"):
+    if b"\0;" not in path.read_bytes()[-128:]:  # some tools leave a few bytes after the mark
         raise ValueError("it lacks the mark that ends a GIF")
 
 

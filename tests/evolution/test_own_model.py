@@ -59,6 +59,36 @@ def test_only_edits_that_matter_change_the_digest(edit):
         assert digest() != original, change
 
 
+EXTRAS = """
+    import brian2 as b2
+    noise = b2.PoissonGroup(4, 2 * b2.Hz)
+    cue = b2.SpikeGeneratorGroup(4, [0, 1], [1, 2] * b2.ms)
+    table = b2.TimedArray([1.0, 2.0], dt=5 * b2.ms)
+    extra = b2.Synapses(noise, model.network["mstd"], "x : 1", on_pre="g_ampa_post += x")
+    extra.connect(j="(i + 1) % 4")
+    extra.x = "1 + i"
+    extra.namespace = {**vars(b2), "table": table, "ragged": [[1], []], "group": noise}
+    model.network.add(noise, cue, extra)
+"""
+
+
+def test_the_digest_covers_further_objects(edit):
+    edit(BUILT, EXTRAS + BUILT)
+    original = digest()
+    assert digest() == original
+    for old, new in [
+        ("2 * b2.Hz", "3 * b2.Hz"),
+        ("[1, 2] * b2.ms", "[1, 3] * b2.ms"),
+        ("dt=5", "dt=6"),
+        ('["mstd"]', '["inhibitory"]'),
+        ("(i + 1)", "(i + 2)"),
+        ('"1 + i"', '"-1 - i"'),
+        ('"1 + i"', '"4 - i"'),
+    ]:
+        edit(BUILT, EXTRAS.replace(old, new) + BUILT)
+        assert digest() != original, new
+
+
 def test_brians_own_random_numbers_give_every_worker_one_network(edit):
     edit(BUILT, f"    model.network['mstd'].v = '-70*mV + rand() * 9*mV'\n{BUILT}")
     settings = prepare(TINY)[0]

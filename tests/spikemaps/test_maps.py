@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from analysis.maps.measures import find_pinwheels, random_map, similarity
+from analysis.maps.measures import find_pinwheels, map_statistics, random_map, similarity
 from spikemaps import InputError, manifolds, measure_map
 from spikemaps.maps import read_map
 
@@ -35,6 +35,23 @@ def test_masked_angles_can_stand_beside_a_model(tmp_path):
     small = {"samples": 1000, "steps": 100, "cortex_size": 16, "cortex_steps": 500}
     outcome = manifolds.learn("som", small, out=tmp_path / "som", beside=[out], quiet=True)
     assert outcome.summary["beside"][str(out)] == pytest.approx(summary["map"])
+
+
+@pytest.mark.parametrize(("spacing", "degrees"), [(12, 0), (12, 35), (30, 40)])
+def test_smoothing_suits_the_noise(tmp_path, spacing, degrees):
+    rng = np.random.default_rng(2)
+    true = random_map(256, spacing, rng)
+    np.save(path := tmp_path / "angles.npy", rng.normal(np.degrees(true), degrees) % 180)
+    density = measure_map(path, tmp_path / "out")["map"]["pinwheel_density"]
+    assert density == pytest.approx(map_statistics(true).pinwheel_density, rel=0.07)
+    assert measure_map(path, tmp_path / "out", smooth=0)["smoothing"] == 0
+
+
+@pytest.mark.parametrize("angles", [np.random.default_rng(0).random((99, 99)), np.ones((9, 9)) / 3])
+def test_a_map_without_columns_gets_no_density(tmp_path, angles):
+    np.save(tmp_path / "angles.npy", angles)
+    with pytest.raises(InputError, match="No columns stand out"):
+        measure_map(tmp_path / "angles.npy", tmp_path / "out", period=1)
 
 
 def test_bad_options_leave_no_folder(tmp_path):

@@ -31,10 +31,12 @@ def test_whitening_has_the_stated_gain():
 
 def test_a_whitened_set_is_not_whitened_again(tmp_path):
     photographs = [image[:300, :300] for image in natural_images()]
-    white = whiten_once(photographs)
+    white, _ = whiten_once(photographs)
     np.testing.assert_array_equal(white, [whiten(image) for image in photographs])
     scipy.io.savemat(tmp_path / "IMAGES.mat", {"IMAGES": 0.3 * np.dstack(white)})
-    np.testing.assert_allclose(whiten_once(natural_images(tmp_path)), white, atol=1e-3)
+    np.testing.assert_allclose(whiten_once(natural_images(tmp_path))[0], white, atol=1e-3)
+    fading_in = np.stack([np.random.default_rng(0).random((300, 300)) / 99, *photographs[:1] * 9])
+    np.testing.assert_array_equal(whiten_once([fading_in])[0], [whiten(fading_in)])
 
 
 def test_the_camera_pans_steadily_at_the_given_speed(rng):

@@ -99,8 +99,9 @@ class Simulation:
         at the time that it reached, and the interruption is raised. `report` and `report_period`
         are those of `Network.run`.
         """
-        if not _is_duration(duration):
-            raise InputError(f"duration is {duration!r}; give a time of 0 or more, like 5*second.")
+        for name, value in {"duration": duration, "report_period": report_period}.items():
+            if not _is_duration(value):
+                raise InputError(f"{name} is {value!r}; give a time of 0 or more, like 5*second.")
         if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
             raise InputError(f"seed is {seed!r}; give a whole number of 0 or more.")
         reporter = Reporter(report, report_period, self.network.t, duration)

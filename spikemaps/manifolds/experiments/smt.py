@@ -51,12 +51,12 @@ class SMTExperiment(ImageExperiment):
     speed: Price = Field(2.0, description="Of the camera over still images, in pixels per frame")
 
     def load(self) -> tuple[str, np.ndarray, np.ndarray]:
-        """What moves, clips to learn from, and clips of parts of the scenes that those lack."""
+        """Their origin, clips to learn from, and clips of parts of the scenes that those lack."""
         if files := footage.video_files(self.input) if self.input else []:
             stills, shots = [], footage.read_shots(files)
         else:
             shots = footage.shots_among(stills := super().load())
-        scenes = whiten_once(shots or stills)
+        scenes, whitening = whiten_once(shots or stills)
         seen, unseen = [], []
         for scene in scenes:
             require_room(scene.shape, 3 * self.patch_size)
@@ -79,16 +79,17 @@ class SMTExperiment(ImageExperiment):
             drawn -= drawn.mean(axis=-1, keepdims=True)
             return drawn
 
-        source = f"{sum(map(len, shots)):,} frames of video"
+        video = f"{sum(map(len, shots)):,} frames of video"
+        source = video if shots else "a simulated camera that moves over still images"
         return (
-            source if shots else "a simulated camera that moves over still images",
+            f"The clips come from {source}. {whitening}",
             clips(seen, _FRAMES, self.samples // _FRAMES),
             clips(unseen, _TEST_FRAMES, _TEST_CLIPS),
         )
 
     def run(self, data: tuple[str, np.ndarray, np.ndarray], progress: Progress) -> Outcome:
         source, clips, unseen = data
-        progress.say(f"Learning {self.atoms} atoms and {self.components} β units from {source}.")
+        progress.say(f"Learning {self.atoms} atoms and {self.components} β units. {source}")
         model = SparseManifoldTransform(
             self.atoms,
             self.components,
@@ -166,7 +167,7 @@ def _smoothness(
         " difference over the variance, which is 1.5 for noise. Medians: β {beta:.2f},"
         " α {alpha:.2f}, pixels {pixels:.2f}."
     ).format(**summary)
-    data = f"The clips come from {source}. The right fifth of every scene is held out."
+    data = f"{source} The right fifth of every scene is held out."
     return summary, Section("Smoothness", [data, Picture("smoothness", figure, caption)])
 
 

@@ -41,7 +41,8 @@ class SparseExperiment(ImageExperiment):
     steps: Steps = 250
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:
-        patches, unseen = self.patches(whiten_once(data))
+        images, whitening = whiten_once(data)
+        patches, unseen = self.patches(images)
         coders = {}
         for key, positive in (("signed", False), ("non_negative", True)):
             progress.say(f"Learning {self.atoms} atoms for {_LABELS[key].lower()} codes.")
@@ -78,7 +79,7 @@ class SparseExperiment(ImageExperiment):
         tuning = gabor_figure({_LABELS[key]: fit for key, fit in fits.items()})
         caption = "PCA is the leading half of the principal components of the same patches."
         sections = [
-            Section("Atoms", [Picture("atoms", mosaic, headline)]),
+            Section("Atoms", [whitening, Picture("atoms", mosaic, headline)]),
             Section("Gabor fits", [Picture("gabor_fits", tuning, caption), table]),
         ]
         arrays = xr.Dataset({key: pictures("atom", fields) for key, fields in atoms.items()})

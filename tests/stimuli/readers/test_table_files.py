@@ -134,7 +134,7 @@ ODD_LINES += ["nan{0}1{0}2{0}3", "1{0}2{0}3{0}4{0}5", "{0}{0}", "1,5{0}2.5{0}3",
 @given(
     st.sampled_from([",", ";", "\t", " ", "|", ", "]),
     st.sampled_from(["{:.3f}", "{:.0f}", "{:.2e}", '"{:.1f}"']),
-    st.sampled_from(["", "cell7", '"a b"', "Mean"]),
+    st.sampled_from(["", "cell7", '"a b"', "a\xa07", "Mean"]),
     st.sampled_from([[], [""], ["", "note"]]),
     st.booleans(),
     st.booleans(),
@@ -148,7 +148,7 @@ def test_reading_in_bulk_changes_nothing(
     lines = [gap.join([label] * bool(label) + row + margin) for row in cells]
     for place, line in odd.items():
         lines.insert(place, line.format(gap))
-    (path := tmp_path_factory.getbasetemp() / "tall.csv").write_text("\n".join(lines))
+    (path := tmp_path_factory.getbasetemp() / "tall.csv").write_text("\n".join(lines), "utf-8")
 
     def outcome(tall):
         with mock.patch.object(delimited, "_TALL", tall):

@@ -63,8 +63,9 @@ def test_truncated_video_is_refused(tmp_path, suffix):
 def test_a_gif_that_stops_between_frames_is_refused(tmp_path, read):
     first, *rest = (Image.fromarray((255 * ramp).astype(np.uint8)) for ramp in RAMPS)
     first.save(path := tmp_path / "cut.gif", save_all=True, append_images=rest, duration=40)
-    assert len(read(path)) == 5
     content = path.read_bytes()
+    path.write_bytes(content + b"<!-- a note -->")
+    assert len(read(path)) == 5
     path.write_bytes(content[: content.rindex(b"\0!\xf9\x04") + 1])  # before the last frame
     with pytest.raises(InputError, match=r"cut\.gif.*truncated"):
         read(path)
