@@ -29,7 +29,8 @@ def read_map(path: Path | str) -> xr.Dataset:
     folder = RunFolder(path, command=None)
     if not folder.has(FILE):
         raise InputError(f"{path} has no {FILE}. Name a finished run of v1, som, tica or measure.")
-    folder.read_summary()  # refuses a newer format
+    if folder.has("summary.json"):
+        folder.read_summary()  # refuses a newer format
     return folder.read_dataset(FILE)
 
 

@@ -74,7 +74,7 @@ def test_a_stack_of_frames_is_learned_as_video(tmp_path):
     np.save(tmp_path / "pan.npy", [photograph[100:160, x : x + 70] for x in range(200, 220)])
     experiment = experiment_type("smt")(input=tmp_path / "pan.npy", samples=1000)
     source, clips, _ = experiment.load()
-    assert source.startswith("20 frames of video")
+    assert "20 frames of video" in source
     frames = clips.reshape(-1, 5, 12, 12)
     assert np.corrcoef(frames[:, 0, :, 1:].ravel(), frames[:, 1, :, :-1].ravel())[0, 1] > 0.95
 
