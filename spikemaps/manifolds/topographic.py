@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.ndimage import uniform_filter
 from sklearn.decomposition import PCA
-from sklearn.utils import check_array, check_random_state
+from sklearn.utils import check_array, check_random_state, gen_batches
 from sklearn.utils.validation import check_is_fitted
 
 from spikemaps.errors import InputError
@@ -15,6 +15,7 @@ from spikemaps.manifolds.base import FLOATS, Seed, Transformer, draw_batch
 from spikemaps.manifolds.descent import descend, descend_orthonormal
 
 EPSILON = 0.005  # rounds the square root off at zero energy
+_CHUNK = 8192  # samples whitened at once, which spares two copies of them all
 
 
 def torus_pooling(shape: tuple[int, int], width: int) -> np.ndarray:
@@ -48,7 +49,10 @@ class _PooledFilters(Transformer):
         rng = check_random_state(self.random_state)
         self._n_features_out = units = self.shape[0] * self.shape[1]
         self.mean_ = X.mean(axis=0)
-        white, axes, spreads = self._whiten(X - self.mean_, rng)
+        axes, spreads = self._principal_axes(X - self.mean_)
+        white = np.empty((len(X), len(axes)), X.dtype)
+        for part in gen_batches(len(X), _CHUNK):
+            white[part] = (X[part] - self.mean_) @ axes.T / spreads
         self.pooling_ = torus_pooling(self.shape, self.pool_width).astype(X.dtype)
         start = rng.normal(size=(units, len(axes))).astype(X.dtype)
         filters = self._learn(white, start, rng)
@@ -65,10 +69,8 @@ class _PooledFilters(Transformer):
         """The pooled responses (samples, units), like those of complex cells."""
         return pool(self.filter(X), self.pooling_)
 
-    def _whiten(
-        self, centred: np.ndarray, rng: np.random.RandomState
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The white data, the principal axes and the standard deviation along each."""
+    def _principal_axes(self, centred: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The axes to keep, and the standard deviation along each."""
         samples, features = centred.shape
         needed = self._dimensions(features)
         rank = 0
@@ -82,8 +84,7 @@ class _PooledFilters(Transformer):
                 f"The model needs {needed} dimensions, but the data (n_samples={samples},"
                 f" n_features={features}) span {rank}. Make the model smaller, or give richer data."
             )
-        spreads = np.sqrt(variances)
-        return centred @ pca.components_.T / spreads, pca.components_, spreads
+        return pca.components_, np.sqrt(variances)
 
     @abstractmethod
     def _dimensions(self, features: int) -> int:
