@@ -42,8 +42,9 @@ def title(axes: Axes, text: str) -> None:
 def legend(figure: Figure, axes: Axes) -> None:
     """Put the legend of `axes` above the whole figure, where it hides nothing."""
     handles, labels = axes.get_legend_handles_labels()
+    columns = len(labels) if len(labels) <= 4 else 3  # more would run off the page
     figure.legend(
-        handles, labels, loc="outside upper center", ncols=len(labels), frameon=False, fontsize=8
+        handles, labels, loc="outside upper center", ncols=columns, frameon=False, fontsize=8
     )
 
 
