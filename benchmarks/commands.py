@@ -2,7 +2,7 @@
 
     python benchmarks/commands.py [WORD]
 
-Runs the commands that hold WORD, or all, which takes about an hour on two cores. Times are wall
+Runs the commands that hold WORD, or all, which takes about 45 minutes on two cores. Times are wall
 time with imports and reports, and memory is the peak over all processes. Cold means that no
 compiled code is cached.
 """
