@@ -89,7 +89,7 @@ def carry_out(
         progress = Progress(folder.path / "run.log", quiet)
         if folder.read_summary().get("generations") != run.generations:
             progress.say(f"Evolving in {folder.path}")
-            experiment = Experiment(run, dataset)
+            experiment = Experiment(run, dataset, model)
             with start(experiment, run.search.timeout_s) as workers:
                 finalists = search(run, folder, workers, progress, model)
                 progress.say("Retraining the finalists, and testing the winner")

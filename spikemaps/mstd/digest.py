@@ -1,4 +1,4 @@
-"""Recognise a user's model by what it computes, so that a run never mixes two versions of it."""
+"""Recognise a user's model by what it computes, so that a run notices an edit to it."""
 
 import hashlib
 import json

@@ -10,7 +10,9 @@ import numpy as np
 from analysis.mstd import objectives
 from spikemaps.backends import Backend, find_backend
 from spikemaps.backends.devices import BUILDING
+from spikemaps.errors import InputError
 from spikemaps.mstd.dataset import Dataset
+from spikemaps.mstd.digest import model_digest
 from spikemaps.mstd.model import Expression, Genome
 from spikemaps.mstd.rig import Outcome, Trial
 from spikemaps.mstd.settings import ExperimentSettings
@@ -50,15 +52,18 @@ class Job:
 
 
 class Experiment:
-    """Calling it with a job gives a score for each genome. Back ends are built on first use."""
+    """Calling it with a job gives a score for each genome. Back ends are built on first use.
 
-    def __init__(self, settings: ExperimentSettings, dataset: Dataset) -> None:
-        self.settings, self.dataset = settings, dataset
+    `digest` is that of the user's model, which every process must find the same.
+    """
+
+    def __init__(self, settings: ExperimentSettings, dataset: Dataset, digest: str = "") -> None:
+        self.settings, self.dataset, self._digest = settings, dataset, digest
         self._backends: dict[tuple[int, bool], tuple[Backend, Expression]] = {}
         self._latest: tuple[Draw, Trial] | None = None
 
-    def __reduce__(self) -> tuple[type, tuple[ExperimentSettings, Dataset]]:
-        return Experiment, (self.settings, self.dataset)
+    def __reduce__(self) -> tuple[type, tuple[ExperimentSettings, Dataset, str]]:
+        return Experiment, (self.settings, self.dataset, self._digest)
 
     def __call__(self, job: Job) -> list[Score]:
         trial, scores = self.trial(job.draw), []
@@ -95,6 +100,7 @@ class Experiment:
                 protocol = settings.protocol.model_copy(update=step)
                 settings = settings.model_copy(update={"protocol": protocol})
             with BUILDING:
+                self._check_model()
                 backend = find_backend(settings.backend)(settings, self.dataset.pixels, stimuli)
             model = backend.rig.model
             self._backends[stimuli, fine] = (
@@ -102,6 +108,14 @@ class Experiment:
                 Expression(model, settings.genes or model.genes),
             )
         return self._backends[stimuli, fine]
+
+    def _check_model(self) -> None:
+        if self._digest and model_digest(self.settings, self.dataset.pixels) != self._digest:
+            raise InputError(
+                f"A worker builds another model from {self.settings.model} than this process does."
+                " If you have edited it, restart Python; on a cluster, copy it to every node. A"
+                " builder's random numbers must come from its `rng`, or from Brian2."
+            )
 
 
 def judge(trial: Trial, outcome: Outcome, first: int, objective: objectives.Objective) -> Score:

@@ -108,3 +108,11 @@ def test_an_edited_model_neither_continues_a_run_nor_answers_for_it(edit, tmp_pa
         Result(out).rates(np.zeros(1800))
     edit()
     assert evolve(out, generations=2, **options).summary["generations"] == 2
+
+
+def test_workers_notice_an_edit_that_this_process_has_not_loaded(edit, tmp_path):
+    digest()  # imports the module, as a notebook would have
+    (tmp_path / "edited.py").write_text(EXAMPLE.replace("(200*ms)", "(20*ms)"))
+    with pytest.raises(InputError, match="restart Python"):
+        evolve(tmp_path / "run", generations=1, workers=1, quiet=True, **TINY)
+    assert not (tmp_path / "run/history.nc").exists()

@@ -2,6 +2,8 @@ import gzip
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stimuli.digits import digits
 from stimuli.errors import InputError
@@ -55,3 +57,18 @@ def test_a_truncated_idx_file_is_named(tmp_path):
     (tmp_path / "images-idx3-ubyte").write_bytes(idx(PICTURES)[:-9])
     with pytest.raises(InputError, match=r"images-idx3-ubyte.*truncated"):
         digits(tmp_path)
+
+
+@given(st.integers(3, 9), st.integers(2, 6), st.integers(1, 200))
+def test_idx_files_are_read_whole_or_refused(tmp_path_factory, count, size, lost):
+    pictures = np.random.default_rng(count).integers(256, size=(count, size, size), dtype=np.uint8)
+    pictures[0, 0, :2] = 0, 255
+    folder = tmp_path_factory.mktemp("idx")
+    for name, array in {"labels-idx1": np.arange(count), "images-idx3": pictures}.items():
+        (path := folder / f"{name}-ubyte").write_bytes(idx(array.astype("u1")))
+    read, labels = digits(folder)
+    np.testing.assert_allclose(255 * read, pictures, atol=1e-4)
+    assert labels.tolist() == list(range(count))
+    path.write_bytes(path.read_bytes()[:-lost])
+    with pytest.raises(InputError, match="images-idx3"):
+        digits(folder)

@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 import scipy.io
 import tifffile
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image, ImageOps
 
 from stimuli import read_image
@@ -74,16 +76,6 @@ def test_real_files(reference_data):
     assert (deep.shape, deep.min(), deep.max()) == ((64, 64), 291, 694)
 
 
-def test_van_hateren_is_big_endian(tmp_path):
-    path = tmp_path / "imk00001.iml"
-    path.write_bytes(bytes(2 * 1536) + b"\x01\x02" + bytes(2 * 1023 * 1536 - 2))
-    image = read_image(path)
-    assert (image.shape, image[1, 0], image.sum()) == ((1024, 1536), 258, 258)
-    path.write_bytes(bytes(1000))
-    with pytest.raises(InputError, match=r"imk00001\.iml has 1,000 bytes"):
-        read_image(path)
-
-
 @pytest.mark.parametrize("axis", [0, -1])
 def test_stacks_split_along_either_end(tmp_path, axis):
     images = [GREY, GREY[::-1]]
@@ -126,3 +118,17 @@ def test_truncated_stack_does_not_lose_pages_quietly(tmp_path, lost):
     path.write_bytes(path.read_bytes()[:-lost])
     with pytest.raises(InputError, match="truncated"):
         list(read_images(path))
+
+
+@given(st.integers(0, 1023), st.integers(0, 1535), st.integers(1, 65535), st.integers(1, 10**6))
+def test_any_van_hateren_pixel_is_found_and_any_loss_refused(
+    tmp_path_factory, row, column, value, lost
+):
+    content, place = bytearray(2 * 1024 * 1536), 2 * (1536 * row + column)
+    content[place : place + 2] = value.to_bytes(2, "big")
+    (path := tmp_path_factory.getbasetemp() / ("any.imc", "any.iml")[lost % 2]).write_bytes(content)
+    image = read_image(path)
+    assert image[row, column] == image.sum() == value
+    path.write_bytes(content[:-lost])
+    with pytest.raises(InputError, match=r"any\.im[cl] has"):
+        read_image(path)
