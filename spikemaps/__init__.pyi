@@ -2,4 +2,4 @@ from .backends.compiler.buffers import SpikeTrain as SpikeTrain
 from .backends.compiler.simulation import fuse as fuse
 from .errors import InputError as InputError
 from .errors import UnsupportedModel as UnsupportedModel
-from .maps import measure_map as measure_map
+from .measure import measure_map as measure_map

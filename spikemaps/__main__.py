@@ -30,7 +30,7 @@ def measure(
 ) -> None:
     """Count the pinwheels of your own orientation map, and draw it as the models' are drawn."""
     from analysis.maps.measures import MapStatistics
-    from spikemaps.maps import measure_map
+    from spikemaps.measure import measure_map
 
     out = out or Path("runs") / f"map-{path.resolve().stem}"
     angles = None if orientations is None else orientations.replace(",", " ").split()

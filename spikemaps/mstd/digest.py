@@ -11,7 +11,7 @@ import brian2
 import numpy as np
 from brian2.synapses.synapses import SynapticPathway
 
-from spikemaps.backends.inspection import is_regular, synapse_ends
+from spikemaps.backends.inspection import is_regular, synapse_ends, unnumbered
 from spikemaps.mstd.model import Expression, middle
 from spikemaps.mstd.rig import build_model
 from spikemaps.mstd.settings import ExperimentSettings
@@ -30,7 +30,7 @@ def model_digest(settings: ExperimentSettings, pixels: np.ndarray) -> str:
     with global_generators_from(rng):
         start = Expression(model, settings.genes)(middle(settings.genes), rng)
     built = resumable({key: variable.get_value() for key, variable in model.variables.items()})
-    parts = [[_name(owner), name, _summary(v)] for (owner, name), v in (built | start).items()]
+    parts = [[unnumbered(owner), name, _summary(v)] for (owner, name), v in (built | start).items()]
     parts += map(_description, model.network.sorted_objects)
     text = "".join(sorted(json.dumps(part, sort_keys=True) for part in parts))
     return hashlib.sha256(f"{model.network.schedule} {text}".encode()).hexdigest()[:16]
@@ -45,7 +45,7 @@ def _description(obj: Any) -> list[Any]:
             code += [len(obj), _equations(obj.user_equations)]
         case brian2.Synapses():
             code = [_equations({**obj.equations, **(obj.event_driven or {})})]
-            code += [_name(obj.source.name), _name(obj.target.name)]
+            code += [unnumbered(obj.source.name), unnumbered(obj.target.name)]
             arrays = synapse_ends(obj)
         case brian2.PoissonGroup():
             code = [len(obj), obj._rates]
@@ -63,7 +63,7 @@ def _description(obj: Any) -> list[Any]:
     namespace = getattr(obj, "namespace", None) or {}
     constants = {name: value for name, value in namespace.items() if isinstance(value, _CONSTANTS)}
     timing = [obj.active, obj.when, obj.order, obj.clock.dt_]
-    return [_name(obj.name), timing, *map(_plain, (*code, *arrays, constants))]
+    return [unnumbered(obj.name), timing, *map(_plain, (*code, *arrays, constants))]
 
 
 def _equations(equations: Any) -> dict[str, str]:
@@ -71,11 +71,6 @@ def _equations(equations: Any) -> dict[str, str]:
         name: f"{equation.type} {sorted(equation.flags)} {equation.expr and equation.expr.code}"
         for name, equation in equations.items()
     }
-
-
-def _name(name: str) -> str:
-    """Brian2 numbers unnamed objects by what else exists."""
-    return re.sub(r"_\d+(?=_|$)", "", name)
 
 
 def _plain(value: Any) -> Any:

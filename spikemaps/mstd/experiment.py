@@ -100,7 +100,8 @@ class Experiment:
                 protocol = settings.protocol.model_copy(update=step)
                 settings = settings.model_copy(update={"protocol": protocol})
             with BUILDING:
-                self._check_model()
+                if not self._backends:  # a process imports the model only once
+                    self._check_model()
                 backend = find_backend(settings.backend)(settings, self.dataset.pixels, stimuli)
             model = backend.rig.model
             self._backends[stimuli, fine] = (

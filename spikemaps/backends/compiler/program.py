@@ -13,6 +13,8 @@ from typing import Any
 
 import numpy as np
 
+from spikemaps.backends.inspection import unnumbered
+
 
 @dataclass(frozen=True, eq=False)
 class Array:
@@ -217,8 +219,8 @@ class Names:
         self._uses: dict[str, int] = {}
 
     def new(self, stem: str, dtype: Any = None) -> str:
-        # Brian2 numbers unnamed objects by what else exists; the source must not depend on that.
-        stem = re.sub(r"_\d+(?=_|$)|\W", "", stem).strip("_")
+        # The source must not depend on what other objects exist.
+        stem = re.sub(r"\W", "", unnumbered(stem)).strip("_")
         stem = stem if stem.isidentifier() and not keyword.iskeyword(stem) else f"x{stem}"
         self._uses[stem] = self._uses.get(stem, -1) + 1
         name = f"{stem}_{self._uses[stem]}"

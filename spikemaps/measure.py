@@ -1,0 +1,70 @@
+"""Measure a user's own orientation map, and report on it as on a model's."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from analysis.maps import measures
+from analysis.maps.figures import map_section, statistics_table
+from analysis.report import Report, Section
+from spikemaps import maps
+from spikemaps.settings import Settings
+from spikemaps.storage import RunFolder
+from stimuli import read_orientation_map
+
+
+class MeasureSettings(Settings):
+    """The arguments of `stimuli.read_orientation_map`, and the smoothing."""
+
+    path: str
+    orientations: tuple[float, ...] | None = Field(None, description="Of the conditions, in °")
+    period: float | None = Field(None, gt=0, description="The number that stands for 180°")
+    mask: str | None = None
+    variable: str | None = None
+    smooth: float | None = Field(
+        None, ge=0, le=1000, description="σ in pixels; by default to suit the noise"
+    )
+
+
+def measure_map(path: Path | str, out: Path | str, **settings: Any) -> dict[str, Any]:
+    """Read a measured orientation map, remove its pixel noise, and report on it as on a model's.
+
+    Parameters
+    ----------
+    path
+        Any file or folder that `stimuli.read_orientation_map` reads.
+    out
+        Receives `map.nc`, `summary.json` and `report.html`.
+    **settings
+        `orientations`, `period`, `mask` (a file) and `variable` as for the reader, and `smooth`:
+        the σ of the Gaussian in pixels, by default the least that its noise needs.
+
+    Returns
+    -------
+    The statistics of the smoothed `map` and of the `unsmoothed` one, and the σ of `smoothing`.
+    """
+    files = {"path": path, "mask": settings.get("mask")}
+    absolute = {key: str(Path(file).resolve()) for key, file in files.items() if file is not None}
+    chosen = MeasureSettings.resolve(settings, absolute)
+    raw = read_orientation_map(**chosen.model_dump(exclude={"smooth"}))
+    sigma = measures.noise_sigma(raw.preference) if chosen.smooth is None else chosen.smooth
+    preference = measures.smooth(raw.preference, sigma, raw.selectivity)
+    smoothed, unsmoothed = map(measures.map_statistics, (preference, raw.preference))
+    method = (
+        f"{chosen.path} was smoothed by a Gaussian of σ = {sigma:.2g} pixels. Pixel noise adds"
+        " false pinwheels, and smoothing merges close pairs of true ones."
+    )
+    table = statistics_table({"As read": unsmoothed, "Smoothed": smoothed})
+    sections = [
+        map_section(preference, raw.selectivity, raw.mask),
+        Section("Noise", [method, table]),
+    ]
+    summary = {"map": smoothed.as_dict(), "unsmoothed": unsmoothed.as_dict(), "smoothing": sigma}
+    options = set(MeasureSettings.model_fields) - {"path"}  # one map may be measured anew
+    with RunFolder(out, "spikemaps measure").claim(chosen, may_change=options) as folder:
+        layers = {"selectivity": raw.selectivity, "analysed": raw.mask}
+        folder.write_dataset(maps.FILE, maps.map_dataset(preference, **layers))
+        folder.write_summary(summary)
+        folder.write_report(Report(f"Measured map: {Path(chosen.path).name}", sections))
+    return summary
