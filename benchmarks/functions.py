@@ -1,10 +1,10 @@
 """Time the public functions: cold, warm, and on ten times the input.
 
-    python benchmarks/functions.py [WORD]
+    python benchmarks/functions.py [WORD ...]
 
-Runs the cases whose name holds WORD, or all, on one thread. Each has a process to itself, in which
-the libraries are imported but no compiled code is cached. Cold is its first call and warm a later
-one. Memory is what NumPy and Python allocate at the peak of a warm call.
+Runs the cases whose name holds any WORD, or all, on one thread. Each has a process to itself, in
+which the libraries are imported but no compiled code is cached. Cold is its first call and warm a
+later one. Memory is what NumPy and Python allocate at the peak of a warm call.
 """
 
 import multiprocessing
@@ -42,7 +42,7 @@ def measure(name):
     return f"{cold:8.3f}{usual[0]:8.3f}{large[0]:8.3f}{usual[1]:8.0f}{large[1]:8.0f}", *ratios
 
 
-def main(word=""):
+def main(*words):
     with tempfile.TemporaryDirectory() as scratch:
         cache = Path(scratch, "cache")
         os.environ |= dict.fromkeys(("NUMBA_CACHE_DIR", "SPIKEMAPS_CACHE"), str(cache))
@@ -52,7 +52,7 @@ def main(word=""):
 
         print(f"{'':<58}    cold    warm     ×10      MB  MB ×10   peer")
         for name in CASES:
-            if word in name:
+            if not words or any(word in name for word in words):
                 shutil.rmtree(cache, ignore_errors=True)
                 with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as process:
                     print(f"{name:<58}", *process.submit(measure, name).result(), flush=True)

@@ -128,7 +128,7 @@ def main(
             sys.exit(str(error))
         return
     if shutil.which(genn_python) is None:
-        sys.exit(f"--genn-python is {genn_python}, which is no program. Give GeNN's Python.")
+        sys.exit(f"--genn-python is {genn_python}, which is not a program. Give GeNN's Python.")
     run, python, cores, sizes = Benchmark(seconds), [sys.executable], usable_cores(), sorted(size)
 
     def timed(name, command, stimuli, draws, reference=None):
