@@ -14,25 +14,40 @@ app = shell.new_app()
 
 @app.command()
 def compare(
-    folders: Annotated[list[Path], Argument(metavar="DIR...", help="Finished runs of a search.")],
+    folders: Annotated[
+        list[Path], Argument(metavar="DIR...", help="The folders of one or more finished searches.")
+    ],
     networks: Annotated[
-        int | None, Option(help="Retrainings to pool.  [default: the run's own setting]")
+        int | None,
+        Option(
+            help="How many networks to train with the winning genome, whose cells are then pooled."
+            "  [default: the run's own setting]"
+        ),
     ] = None,
     workers: options.Workers = None,
     baseline: Annotated[
-        list[str] | None, Option(metavar="sparse|tica", help="A further model; may be repeated.")
+        list[str] | None,
+        Option(
+            metavar="sparse|tica",
+            help="A further model to compare with. You may repeat this option.",
+        ),
     ] = None,
     model: Annotated[
         str | None,
-        Option(metavar="MODULE:FUNCTION", help="Allows the run's own model to be loaded."),
+        Option(
+            metavar="MODULE:FUNCTION",
+            help="If the run used a model of your own, name it here to allow its code to run.",
+        ),
     ] = None,
     out: Annotated[
-        Path | None, Option(help="For the report on several runs.  [default: runs/side-by-side]")
+        Path | None,
+        Option(help="The folder for the report on several runs.  [default: runs/side-by-side]"),
     ] = None,
 ) -> None:
     """Compare what an MSTd run's winner learned with NMF, the monkey and the published models.
 
-    Given several runs, of any problems, set their scores, settings and winners side by side.
+    Given several runs, which may be of any problem, it instead sets their scores, settings and
+    winners side by side.
     """
     if len(folders) > 1:
         if networks or baseline:
@@ -40,7 +55,9 @@ def compare(
         _side_by_side(folders, out or Path("runs/side-by-side"))
         return
     if out:
-        raise InputError("--out is for several runs; one run's report is in its folder.")
+        raise InputError(
+            "--out is for several runs. Leave it out, since one run's report goes into its folder."
+        )
     from evolution import comparison
     from evolution.mstd.report import verdict_line
 

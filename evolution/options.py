@@ -1,8 +1,16 @@
-"""The options that several commands share, and that are no settings."""
+"""The options that several commands share, apart from their settings."""
 
 from typing import Annotated
 
 from typer import Option
 
-Workers = Annotated[int | None, Option(help="Processes.  [default: one for each core]")]
-Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Evaluate on this Dask cluster.")]
+Workers = Annotated[
+    int | None, Option(help="How many processes to use.  [default: one for each core]")
+]
+Scheduler = Annotated[
+    str | None,
+    Option(
+        metavar="ADDRESS",
+        help="The address of a Dask scheduler, whose workers then do the simulations.",
+    ),
+]

@@ -29,7 +29,7 @@ def run(
         Path | None, Option(help="The run folder.  [default: runs/PRESET-OBJECTIVE-seedN]")
     ] = None,
     start: Annotated[
-        Path | None, Option(metavar="DIR", help="An earlier run, whose winner to start from.")
+        Path | None, Option(metavar="DIR", help="Start from the winner of this earlier run.")
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,

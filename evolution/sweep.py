@@ -24,22 +24,31 @@ app = shell.new_app()
     size="sizes",
 )
 def sweep(
-    kind: Annotated[str, Argument(metavar="SETTING|seeds|basis|stdp")],
+    kind: Annotated[str, Argument(metavar="SETTING|seeds|basis|stdp", help="What to vary.")],
     settings: dict[str, Any],
-    values: Annotated[list[str] | None, Argument(help="Those that the setting takes.")] = None,
+    values: Annotated[
+        list[str] | None, Argument(help="The values that the setting takes, one after another.")
+    ] = None,
     generations: Annotated[
-        int | None, Option(help=f"For each search.  [default: {SWEEP_GENERATIONS}]")
+        int | None,
+        Option(help=f"How many generations each search runs for.  [default: {SWEEP_GENERATIONS}]"),
     ] = None,
     config: Config = None,
-    out: Annotated[Path | None, Option(help="[default: runs/sweep-KIND]")] = None,
+    out: Annotated[
+        Path | None, Option(help="The folder of the sweep.  [default: runs/sweep-SETTING]")
+    ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    parallel: Annotated[int | None, Option(help="Searches at once.  [default: enough]")] = None,
+    parallel: Annotated[
+        int | None,
+        Option(help="How many searches run at once.  [default: enough to fill the cores]"),
+    ] = None,
 ) -> None:
-    """Evolve anew for each value of a setting, as in `network.mstd 16 64`, from several seeds.
+    """Repeat the MSTd search for each value of a setting, from several seeds.
 
-    `seeds` varies nothing else. `basis` and `stdp` are the poster's sweeps, of the number of basis
-    vectors and of the shape of the STDP curve.
+    For example, `network.mstd 16 64` tries 16 and 64 MSTd cells. `seeds` varies only the seed.
+    `basis` and `stdp` are the poster's sweeps, which vary the number of basis vectors and the shape
+    of the STDP curve.
 
     Run the same command again to resume after a stop.
     """

@@ -23,10 +23,12 @@ app.command()(measure)
 def run(
     script: Annotated[Path, Argument(metavar="SCRIPT", help="A Python script that uses Brian2.")],
     arguments: Annotated[
-        list[str] | None, Argument(metavar="ARGS", help="The script's own.")
+        list[str] | None,
+        Argument(metavar="ARGS", help="The arguments that are passed on to the script."),
     ] = None,
     threads: Annotated[
-        int | None, Option(help="For a large network; by default all cores.")
+        int | None,
+        Option(help="How many threads a large network uses.  [default: as many as are fastest]"),
     ] = None,
 ) -> None:
     """Run an unedited Brian2 script on the fused device."""
@@ -38,10 +40,14 @@ def run(
 
 @app.command()
 def codegen(
-    backend: Annotated[str, Option(metavar="genn|cuda")],
-    out: Annotated[Path, Option(help="A new or empty folder.")],
+    backend: Annotated[str, Option(metavar="genn|cuda", help="The back end to write code for.")],
+    out: Annotated[Path, Option(help="A new or empty folder, which receives the files.")],
     model: Annotated[
-        str, Option(metavar="mstd|v1|stdp|MODULE:NAME", help="Built in, or a problem of your own.")
+        str,
+        Option(
+            metavar="mstd|v1|stdp|MODULE:NAME",
+            help="A built-in model, or a problem of your own that a module defines.",
+        ),
     ] = "mstd",
 ) -> None:
     """Write a model's GeNN sources, or its CUDA kernel and PTX. No GPU is needed."""
@@ -52,7 +58,7 @@ def codegen(
 
 @app.command()
 def doctor() -> None:
-    """Try a tiny run on each back end, say how to fix those that fail, and which to use."""
+    """Try each back end, say how to fix those that fail, and advise which to use."""
     from spikemaps.cores import usable_cores
     from spikemaps.doctor import advice, diagnose
 

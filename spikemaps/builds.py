@@ -75,7 +75,7 @@ def new_project(out: Path) -> Iterator[None]:
     """For writing generated sources to a user's folder, which must be new or empty."""
     try:
         if out.exists() and (not out.is_dir() or any(out.iterdir())):
-            raise InputError(f"{out} is no empty folder. Remove it, or choose another.")
+            raise InputError(f"{out} is not an empty folder. Remove it, or choose another.")
         yield
     except OSError as error:
         raise InputError(f"Cannot write to {out}: {error}. Choose another folder.") from None

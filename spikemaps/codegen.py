@@ -67,7 +67,7 @@ def _problem(model: str | _Problem) -> _Problem:
     if model == "mstd":
         settings = ExperimentSettings()
         return MSTdExperiment(settings, load_dataset(settings.stimuli, settings.protocol))
-    found, cause = model, "is no problem"
+    found, cause = model, "is not a problem"
     if isinstance(model, str) and ":" in model:
         module, _, name = model.partition(":")
         try:

@@ -63,7 +63,7 @@ def _check_packages() -> Diagnosis:
                 f"The distribution {other!r} also installs a package named {package}, which mixes"
                 " with ours. Install spikemaps in an environment of its own.",
             )
-    return Diagnosis("packages", True, "none is shadowed")
+    return Diagnosis("packages", True, "no other package shares a name with ours")
 
 
 def _check_backend(name: str) -> Diagnosis:

@@ -124,7 +124,7 @@ def checked_genome(
     checked = {}
     for name, value in genome.items():
         if name not in genes:
-            raise InputError(f"{role} has {name!r}, which is no gene; {suggest(name, [*genes])}")
+            raise InputError(f"{role} has {name!r}, which is not a gene; {suggest(name, [*genes])}")
         number = _in_unit(value, genes[name].unit, name) if hasattr(value, "dim") else value
         if not (isinstance(number, Real) and math.isfinite(number)):
             raise InputError(f"{role} has {name} = {value!r}. Give a finite number.")

@@ -13,7 +13,9 @@ from typer import Option
 from spikemaps.settings import Settings, merge
 
 Command = Callable[..., None]
-Config = Annotated[Path | None, Option(help="A TOML file of settings, which options override.")]
+Config = Annotated[
+    Path | None, Option(help="A TOML file of settings. Other options override what it says.")
+]
 Quiet = Annotated[bool, Option("--quiet", help="Show no progress.")]
 
 

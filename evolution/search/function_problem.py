@@ -53,7 +53,9 @@ class Problem(AbstractProblem):
     def _resolve(self, *layers: Layer) -> FunctionProblemSettings:
         settings = FunctionProblemSettings.resolve(*layers)
         for name in sorted(settings.genes.keys() - self._names):
-            raise InputError(f"genes has {name!r}, which is no gene; {suggest(name, self._names)}")
+            raise InputError(
+                f"genes has {name!r}, which is not a gene; {suggest(name, self._names)}"
+            )
         return settings
 
     def _score(self) -> UserFunction:

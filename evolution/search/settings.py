@@ -34,7 +34,7 @@ class SearchSettings(Settings):
         2,
         ge=0,
         le=100,
-        description="Draws on which the winner's genes are ranked; 0 leaves that out",
+        description="How many draws rank the winner's genes. With 0 they are not ranked",
     )
 
 
@@ -45,14 +45,16 @@ class ProblemSettings(Settings):
     generations: int = Field(
         250, ge=1, le=100_000, description="How many generations to search for"
     )
-    population: int = Field(15, ge=2, le=4096, description="Individuals in each generation")
+    population: int = Field(
+        15, ge=2, le=4096, description="The number of individuals in each generation"
+    )
     objectives: tuple[str, ...] | None = Field(
         None, min_length=1, description="The names of what your own score function returns"
     )
     search: SearchSettings = SearchSettings()
     start: dict[str, float] | None = Field(
         None,
-        description="A genome to start from, or the folder of a run whose winner to start from",
+        description="The genome to start from. A run folder stands for its winner",
     )
     genes: dict[str, Gene] = Field(default_factory=dict, description="Replaces the model's bounds")
 

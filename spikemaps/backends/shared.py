@@ -48,7 +48,7 @@ def _independent_group(network: brian2.Network, name: str) -> brian2.Group:
     if name not in spiking:
         mark_as_used(network)
         raise InputError(
-            f"shared_inputs names {name!r}, which is no group with a threshold;"
+            f"shared_inputs names {name!r}, which is not a group with a threshold;"
             f" {suggest(name, [*spiking])}"
         )
     for obj in objects:

@@ -134,7 +134,7 @@ class ReplayedTrain(Buffer):
             if hasattr(numbers, "dim") or np.any(np.abs(numbers - np.rint(numbers)) > 1e-3):
                 raise InputError(
                     f"The train for {self._group.name!r} needs whole numbers, without units. Give"
-                    " its ticks as times / dt."
+                    " its ticks as counts of time steps."
                 )
             numbers = np.rint(numbers)
         return np.require(numbers, np.int32, ["C", "W"])

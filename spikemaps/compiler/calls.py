@@ -47,7 +47,7 @@ class Calls:
         if type(function) is brian2.BinomialFunction:
             return self._binomial(function, scalar)
         if not isinstance(function, brian2.Function):
-            raise InputError(f"{self._runner.name!r} calls {name}(), which is no function.")
+            raise InputError(f"{self._runner.name!r} calls {name}(), which is not a function.")
         return self._users_own(name, function, arguments)
 
     def checked(

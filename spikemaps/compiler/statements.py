@@ -163,7 +163,7 @@ class CodeReader:
             value = bindings.external(self._group, name)
             return self._refer(name, bindings.parameter(name, dtype, value), Axis.SHARED)
         if not isinstance(variable, ArrayVariable) or self._is_external(name):
-            check.refuse(self._runner, f"{name!r}, which is no constant or variable of the group")
+            check.refuse(self._runner, f"{name!r}, which is not a constant or a variable here")
         if is_clock(variable.owner):
             clock = bindings.clocks.of(variable.owner)
             if variable.name == "dt":

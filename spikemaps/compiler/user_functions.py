@@ -175,7 +175,7 @@ def _translated(body: Any, callers: tuple[Any, ...]) -> Any:
         name = step.argval
         if step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
             if not (_is_elementwise(getattr(np, name, None)) or hasattr(math, name)):
-                raise NeedsPython(f"it uses .{name}, which is no elementwise part of NumPy or math")
+                raise NeedsPython(f"it uses .{name}, which is not an elementwise function")
         elif step.opname == "LOAD_GLOBAL" and name not in (*around, *_BUILTINS):
             raise NeedsPython(f"it uses {name}")
     around = {name: _plain(value, (*callers, body)) for name, value in around.items()}

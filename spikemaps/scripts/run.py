@@ -17,7 +17,7 @@ from spikemaps.scripts.standalone import StandaloneStandIn
 def run_script(script: Path, arguments: list[str], threads: int | None = None) -> None:
     """Run `script` as ``__main__``. Its own exceptions show its own traceback, and exit with 1."""
     if not script.is_file():
-        raise InputError(f"SCRIPT is {str(script)!r}, which is no file. Give the path of a script.")
+        raise InputError(f"SCRIPT is {str(script)!r}, which is not a file. Give a script's path.")
     sys.argv = [str(script), *arguments]
     sys.path[0] = _take_over(str(script.resolve().parent), threads)
     try:

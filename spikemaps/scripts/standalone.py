@@ -75,7 +75,7 @@ class StandaloneStandIn(FusedDevice):
         journal, changes = self._journal, run_args or {}
         if journal is None or journal.obstacle or not isinstance(changes, Mapping):
             reason = (
-                journal.obstacle or "run_args is no dictionary"
+                journal.obstacle or "run_args is not a dictionary"
                 if journal
                 else "it was not set up with build_on_run=False"
             )
@@ -189,7 +189,7 @@ def _change(key: Any, value: Any) -> None:
         raise InputError(f"run_args has the key {key!r}. Give a variable, such as group.v.")
     elif np.size(value) not in (1, np.size(key[:])):
         raise InputError(
-            f"run_args has {np.size(value)} values for {key.name}. Give one, or one each."
+            f"run_args has {np.size(value)} values for {key.name}. Give one in all, or one each."
         )
     else:
         key[:] = value

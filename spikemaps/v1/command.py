@@ -33,7 +33,8 @@ def v1(
     config: Config = None,
     out: Annotated[Path | None, Option(help="The run folder.  [default: runs/v1-MODEL]")] = None,
     threads: Annotated[
-        int | None, Option(min=1, help="By default all cores for a large sheet.")
+        int | None,
+        Option(min=1, help="How many threads to use.  [default: all cores for a large sheet]"),
     ] = None,
     quiet: Quiet = False,
 ) -> None:

@@ -227,7 +227,9 @@ class Projection(Part):
     def _unit(self, row: int, column: int) -> int:
         side = self.field.target.side
         if row not in range(side) or column not in range(side):
-            raise InputError(f"There is no unit ({row}, {column}). Give two of 0 to {side - 1}.")
+            raise InputError(
+                f"There is no unit ({row}, {column}). Rows and columns run from 0 to {side - 1}."
+            )
         return int(row) * side + int(column)
 
     def _checked(self, weights: ArrayLike, shape: tuple[int, ...]) -> np.ndarray:

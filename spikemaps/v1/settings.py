@@ -40,23 +40,34 @@ class InputSettings(Settings):
     )
     rotate: bool = Field(default=True, description="Turn photographs at random")
     goggle_blur: float = Field(
-        default=1.25, gt=0, le=10, description="σ of the goggles' vertical blur; across, a tenth"
+        default=1.25,
+        gt=0,
+        le=10,
+        description="The width σ of the goggles' vertical blur. Sideways it is a tenth of that",
     )
     prenatal_iterations: int = Field(
         default=0, ge=0, description="How many of the first iterations see the prenatal pattern"
     )
-    prenatal_pattern: str = Field(default="waves", description="What those iterations see")
+    prenatal_pattern: str = Field(
+        default="waves", description="The pattern that the prenatal iterations see"
+    )
     eyes: int = Field(
-        default=1, ge=1, le=2, description="The number of eyes; 2 grows an ocular dominance map"
+        default=1,
+        ge=1,
+        le=2,
+        description="The number of eyes. With 2, an ocular dominance map grows",
     )
     dimmest_eye: float = Field(
-        default=0.3, ge=0, le=1, description="Two eyes' brightnesses vary from this to 2 − it"
+        default=0.3,
+        ge=0,
+        le=1,
+        description="The least brightness of one eye. The brightnesses of both add up to 2",
     )
     lags: int = Field(
         default=1,
         ge=1,
         le=8,
-        description="Frames of a moving pattern that V1 sees at once; 4 grows a direction map",
+        description="How many frames of motion V1 sees at once. With 4, a direction map grows",
     )
     speed: float = Field(
         default=2 / 24, ge=0, description="The distance that a pattern moves between frames"
@@ -83,16 +94,23 @@ class InputSettings(Settings):
 
 class LGNSettings(Settings):
     retina_density: float = Field(
-        default=24.0, ge=8, le=1000, description="Photoreceptors per unit length"
+        default=24.0,
+        ge=8,
+        le=1000,
+        description="The number of photoreceptors along one unit of length",
     )
-    density: float = Field(default=24.0, ge=8, le=1000, description="LGN cells per unit length")
+    density: float = Field(
+        default=24.0, ge=8, le=1000, description="The number of LGN cells along one unit of length"
+    )
     margin: float = Field(
         default=0.75, ge=0, le=10, description="How far the LGN extends beyond V1 on each side"
     )
     centre_sigma: float = Field(
-        default=0.036925, gt=0, description="σ of the centre of an LGN cell's field"
+        default=0.036925, gt=0, description="The width σ of the centre of an LGN cell's field"
     )
-    surround_sigma: float = Field(default=0.1477, gt=0, description="σ of its surround")
+    surround_sigma: float = Field(
+        default=0.1477, gt=0, description="The width σ of that field's surround"
+    )
     gain: float = Field(default=13.98, gt=0, description="γ_L, the gain of the LGN's input")
     gain_control: bool = Field(
         default=True, description="Divide each LGN response by its neighbours' activity"
@@ -102,22 +120,30 @@ class LGNSettings(Settings):
 
 class ProjectionSettings(Settings):
     radius: float = Field(gt=0, description="The radius of a connection field")
-    sigma: float = Field(gt=0, description="σ of the Gaussian envelope of the initial weights")
+    sigma: float = Field(
+        gt=0, description="The width σ of the Gaussian envelope of the initial weights"
+    )
     random: bool = Field(description="Multiply that envelope by uniform noise")
     strength: float = Field(ge=0, description="γ, the gain of the projection")
     learning_rate: float = Field(
-        ge=0, le=1000, description="α, shared among the connections of one field"
+        ge=0,
+        le=1000,
+        description="The learning rate α, which is divided among the connections of one field",
     )
 
 
 class AfferentSettings(ProjectionSettings):
     normalisation: float = Field(
-        default=0.0, ge=0, description="γ_n: divide by 1 + γ_n × the field's mean input"
+        default=0.0,
+        ge=0,
+        description="γ_n. The drive is divided by 1 + γ_n × the field's mean input",
     )
 
 
 class ResponseSettings(Settings):
-    threshold: float = Field(default=0.2, description="θ, or its starting value under homeostasis")
+    threshold: float = Field(
+        default=0.2, description="The threshold θ, or its starting value if homeostasis is on"
+    )
     saturation: float | None = Field(
         default=None, description="θ_u, the drive at which LISSOM's response reaches 1"
     )
@@ -125,7 +151,7 @@ class ResponseSettings(Settings):
         default=16,
         ge=1,
         le=1000,
-        description="Steps of settling for each input, of which the first is purely afferent",
+        description="How many steps activity settles for. The first has only afferent input",
     )
     homeostasis: bool = Field(
         default=True, description="Adapt each unit's threshold to reach the target activity"
@@ -184,22 +210,32 @@ class V1Settings(Settings):
     """Everything that decides a run's result."""
 
     model: Literal["gcal", "lissom", "spiking", "stdp", "l", "al", "gcl"] = Field(
-        default="gcal", description="The model; l, al and gcl are reduced forms of GCAL"
+        default="gcal", description="The model to grow. l, al and gcl are reduced forms of GCAL"
     )
     iterations: int = Field(default=20_000, ge=0, description="How many inputs to learn from")
     density: float = Field(
-        default=48.0, ge=4, le=1e5, description="V1 units per unit length; the paper has 98"
+        default=48.0,
+        ge=4,
+        le=1e5,
+        description="The number of V1 units along one unit of length. The GCAL paper has 98",
     )
     area: float = Field(
-        default=1.0, ge=0.25, le=1000, description="The width of V1; the paper has 1.5"
+        default=1.0,
+        ge=0.25,
+        le=1000,
+        description="The width of V1, in those units of length. The GCAL paper has 1.5",
     )
-    periodic: bool = Field(default=False, description="Wrap all sheets into a torus")
+    periodic: bool = Field(
+        default=False, description="Join the opposite edges of every sheet, which makes it a torus"
+    )
     seed: int = Field(default=0, ge=0, description="Decides the inputs and the initial weights")
     weight_seed: int | None = Field(
         default=None, ge=0, description="Decides the initial weights alone, in place of seed"
     )
     snapshot_interval: int = Field(
-        default=1000, ge=1, description="Iterations between measurements of the map"
+        default=1000,
+        ge=1,
+        description="How many iterations pass between two measurements of the map",
     )
     input: InputSettings = InputSettings()
     lgn: LGNSettings = LGNSettings()

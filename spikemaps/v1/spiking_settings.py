@@ -86,8 +86,8 @@ class SpikingSettings(_Tables):
 
 class DrivingSettings(Settings):
     radius: float = Field(gt=0, description="How far an inhibitory cell gathers excitation")
-    sigma: float = Field(gt=0, description="σ of the Gaussian profile of those weights")
-    strength: float = Field(ge=0, description="Their sum")
+    sigma: float = Field(gt=0, description="The width σ of the Gaussian profile of those weights")
+    strength: float = Field(ge=0, description="The sum of those weights")
 
 
 class STDPSettings(_Tables):
@@ -106,10 +106,12 @@ class STDPSettings(_Tables):
     a_plus: float = Field(
         default=1.2,
         ge=0,
-        description="A₊, for pre before post, times the number of a cell's afferents",
+        description="The potentiation A₊ for pre before post, times a cell's number of inputs",
     )
     a_minus: float = Field(
-        default=0.017, ge=0, description="A₋, the depression for post before pre, scaled alike"
+        default=0.017,
+        ge=0,
+        description="The depression A₋ for post before pre, scaled in the same way",
     )
     tau_plus_ms: float = Field(default=15.0, ge=1, description="τ₊, the width of potentiation")
     tau_minus_ms: float = Field(default=430.0, ge=1, description="τ₋, the width of depression")
@@ -122,7 +124,9 @@ class STDPSettings(_Tables):
         default=3.0, ge=0.001, description="T, the time over which a cell averages its rate"
     )
     ceiling: float = Field(
-        default=10.0, gt=0, description="The largest afferent weight, over the mean at the start"
+        default=10.0,
+        gt=0,
+        description="The largest afferent weight, as a multiple of the mean at the start",
     )
     driving: DrivingSettings = DrivingSettings(radius=0.15, sigma=0.05, strength=2)
     excitatory_cell: CellSettings = EXCITATORY
@@ -133,7 +137,7 @@ class STDPSettings(_Tables):
         _require_whole_steps(self, "input_ms", "response_ms")
         if not math.isclose(self.inputs_per_second * self.input_ms, 1000):
             raise ValueError(
-                f"input_ms is {self.input_ms}; use a whole fraction of 1000, since weights change"
+                f"input_ms is {self.input_ms}; use a number that divides 1000, since weights change"
                 " once a second."
             )
         return self

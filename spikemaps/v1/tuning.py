@@ -49,7 +49,9 @@ def size_tuning(
     if places.shape[1:] != (2,) or not all(isinstance(n, Integral) for n in places.flat):
         raise InputError(f"units is {units}. Give a list of (row, column) in whole numbers.")
     if outside := [tuple(unit) for unit in places if not set(unit) <= set(range(grid.side))]:
-        raise InputError(f"There is no unit {outside[0]}. Give two of 0 to {grid.side - 1}.")
+        raise InputError(
+            f"There is no unit {outside[0]}. Rows and columns run from 0 to {grid.side - 1}."
+        )
     if np.ndim(radii) != 1 or not len(radii) or min(radii) <= 0:
         raise InputError(f"radii is {radii}. Give a list of one or more that are above 0.")
     record, sizes = recorder(model, sheet), np.sort(radii)

@@ -272,9 +272,9 @@ def test_runs_stand_side_by_side(found, tmp_path):
 
 
 def test_a_misspelt_gene_is_neither_lesioned_nor_swept(found, tmp_path):
-    with pytest.raises(InputError, match=r"'idel', which is no gene.*did you mean 'idle'"):
+    with pytest.raises(InputError, match=r"'idel', which is not a gene.*did you mean 'idle'"):
         evaluate(found, genes={"idel": 0})
-    with pytest.raises(InputError, match="'z', which is no gene"):
+    with pytest.raises(InputError, match="'z', which is not a gene"):
         run_sweep("genes.z", tmp_path, values=[0, 1], problem=found.problem)
 
 

@@ -84,7 +84,7 @@ def test_codegen_takes_a_users_problem(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("model", "complaint"),
-    [("v2", "is no problem"), ("math:pi", "is no problem"), ("absent:x", "cannot be loaded")],
+    [("v2", "is not a problem"), ("math:pi", "is not a problem"), ("absent:x", "cannot be loaded")],
 )
 def test_codegen_names_a_model_that_it_cannot_use(tmp_path, model, complaint):
     with pytest.raises(InputError, match=f"model is '{model}', which {complaint}"):

@@ -32,19 +32,22 @@ class PatchesExperiment(ImageExperiment):
         40_000,
         ge=100,
         le=1_000_000,
-        description="Edges around which the association field is gathered",
+        description="The number of edges around which the association field is gathered",
     )
     coarse_share: float = Field(
         0.07,
         gt=0,
         le=1,
-        description="Neighbours that measure density at the coarse scale, as a share of all points",
+        description="The share of all points that measure density at the coarse scale",
     )
     fine_neighbours: int = Field(
-        15, ge=1, le=10_000, description="Neighbours that measure density at the fine scale"
+        15, ge=1, le=10_000, description="How many neighbours measure density at the fine scale"
     )
     core: float = Field(
-        0.3, ge=0.05, le=1, description="The densest share, in which loops are sought"
+        0.3,
+        ge=0.05,
+        le=1,
+        description="The share of the patches, from the densest on, in which loops are sought",
     )
 
     def run(self, data: list[np.ndarray], progress: Progress) -> Outcome:

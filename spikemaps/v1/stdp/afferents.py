@@ -30,7 +30,9 @@ class Afferents(Guarded):
         """(channels, side, side) one cell's weights, laid out on the LGN. Read-only."""
         side = self.field.target.side
         if row not in range(side) or column not in range(side):
-            raise InputError(f"There is no cell ({row}, {column}). Give two of 0 to {side - 1}.")
+            raise InputError(
+                f"There is no cell ({row}, {column}). Rows and columns run from 0 to {side - 1}."
+            )
         own = self._synapses.j[:] == row * side + column
         weights = np.zeros(self._shape, np.float32)
         weights.flat[self._places[own]] = self._synapses.w[:][own]

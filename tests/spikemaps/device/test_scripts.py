@@ -66,7 +66,7 @@ def test_errors(run, tmp_path):
     assert "cannot run the C++" in refused.stderr
     assert "Traceback" not in refused.stderr
     command = [sys.executable, "-m", "spikemaps", "run", tmp_path / "missing.py"]
-    assert "is no file" in subprocess.run(command, capture_output=True, text=True).stderr
+    assert "is not a file" in subprocess.run(command, capture_output=True, text=True).stderr
 
 
 def test_workers_that_are_not_forked_get_the_device(run):

@@ -167,7 +167,7 @@ def test_a_cell_of_ones_own_is_used():
         ({"stdp": {"excitatory_cell": {"threshold": "v > 1"}}}, "stdp.excitatory_cell .*unit"),
         ({"stdp": {"inhibitory_cell": {"start": "u = 0"}}}, r"stdp.inhibitory_cell .*\bu\b"),
         ({"stdp": {"inhibitory_cell": {"equations": "v : volt"}}}, "spikes raise g_e"),
-        ({"stdp": {"input_ms": 30}}, "input_ms is 30.0; use a whole fraction of 1000"),
+        ({"stdp": {"input_ms": 30}}, "input_ms is 30.0; use a number that divides 1000"),
         ({"stdp": {"step_ms": 0.3}}, "multiple of step_ms"),
         ({"inhibitory": {"learning_rate": 0.3}}, "inhibitory.learning_rate is set"),
         ({"response": {"threshold": 0.1}}, "response is set"),
