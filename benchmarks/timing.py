@@ -8,8 +8,9 @@ import psutil
 
 
 def cpu_clock():
-    """CPU seconds of this process, and of its children that have ended."""
-    return time.process_time() + sum(os.times()[2:4])
+    """CPU seconds of this process and of all its descendants, whether or not they have ended."""
+    living = sum(sum(child.cpu_times()[:4]) for child in psutil.Process().children(recursive=True))
+    return time.process_time() + sum(os.times()[2:4]) + living
 
 
 def timed(work, repeats=1, clock=cpu_clock):

@@ -36,7 +36,8 @@ def flo(scale):
 
 @case("read_flow: .pfm, 960×540")
 def pfm(scale):
-    flow = np.dstack([texture(540, 960, scale)] * 3)
+    u = texture(540, 960, scale)
+    flow = np.dstack([u, u, np.zeros_like(u)])
     Path("a.pfm").write_bytes(b"PF\n%d %d\n-1.0\n" % flow.shape[1::-1] + flow.tobytes())
     return (partial(stimuli.read_flow, "a.pfm"),)
 

@@ -6,10 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, Self
 
 from evolution.workers.processes import ProcessPool
 from evolution.workers.remote import packed, unpacked
+from evolution.workers.starting import CAN_FORK, ForkedWorker, new_worker, template_with
 from spikemaps.cores import usable_cores
 from spikemaps.errors import InputError
 from spikemaps.waiting import OutOfTime, limited
@@ -58,7 +60,10 @@ class LocalWorkers(Workers):
 
     def __init__(self, function: Callable[..., Any], timeout: float, count: int) -> None:
         super().__init__(timeout)
-        self._pool = ProcessPool(packed(function), timeout)
+        self._module = _own_module(function)
+        start = partial(ForkedWorker, self._module) if CAN_FORK else new_worker
+        self._pool = ProcessPool(packed(function), timeout, start)
+        self._is_ready = not CAN_FORK
         self._threads = ThreadPoolExecutor(count)  # each waits for one process
 
     def close(self) -> None:
@@ -66,10 +71,20 @@ class LocalWorkers(Workers):
         self._threads.shutdown(cancel_futures=True)
 
     def map(self, jobs: Sequence[tuple], one_at_a_time: bool = False) -> list[Any]:
+        if not self._is_ready:  # waits for the imports on this thread, where Ctrl+C can end that
+            with suppress(ChildProcessError):  # the pool tries again
+                template_with(self._module)
+            self._is_ready = True
         if one_at_a_time:
             return [result for job in jobs for result in self.map([job])]
         calls = [self._threads.submit(self._pool.call, pickle.dumps(job)) for job in jobs]
         return [unpacked(_result(call)) for call in calls]
+
+
+def _own_module(function: Callable[..., Any]) -> str:
+    """The module of ours that a worker needs for `function`. A user's must be imported afresh."""
+    module = getattr(function, "func", function).__module__
+    return module if module.partition(".")[0] in ("evolution", "spikemaps") else packed.__module__
 
 
 def _result(call: Future[bytes | None]) -> bytes | None:

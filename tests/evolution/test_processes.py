@@ -15,6 +15,7 @@ import pytest
 from evolution.workers.interleave import interleaved
 from evolution.workers.local import LocalWorkers
 from evolution.workers.processes import ProcessPool
+from evolution.workers.starting import CAN_FORK, ForkedWorker, new_worker, template_with
 from spikemaps import InputError
 
 OWN_PID = "__import__('os').getpid()"
@@ -22,10 +23,14 @@ SLEEP = "__import__('time').sleep(600)"
 BUSY_SCRIPT = """
 import os, pickle, signal, subprocess, sys
 from evolution.workers.processes import ProcessPool
+from evolution.workers.starting import ForkedWorker, new_worker
+start = new_worker if sys.argv[1] == "new" else lambda scratch: ForkedWorker("json", scratch)
 signal.signal(signal.SIGINT, lambda *_: os.write(2, b"interrupted\\n"))
 program = [sys.executable, "-c", "import time; print('busy', flush=True); time.sleep(600)"]
-ProcessPool(pickle.dumps(subprocess.run), timeout=600).call(pickle.dumps(program))
+ProcessPool(pickle.dumps(subprocess.run), 600, start).call(pickle.dumps(program))
 """
+STARTS = {"new": new_worker} | ({"forked": partial(ForkedWorker, "json")} if CAN_FORK else {})
+needs_fork = pytest.mark.skipif(not CAN_FORK, reason="workers are forked only on Linux")
 
 
 def evaluate(pool, expression):
@@ -33,9 +38,14 @@ def evaluate(pool, expression):
     return reply and pickle.loads(reply)
 
 
+@pytest.fixture(params=STARTS)
+def start(request):
+    return STARTS[request.param]
+
+
 @pytest.fixture
-def pool():
-    with closing(ProcessPool(pickle.dumps(eval), timeout=60)) as pool:
+def pool(start):
+    with closing(ProcessPool(pickle.dumps(eval), 60, start)) as pool:
         yield pool
 
 
@@ -68,9 +78,10 @@ def test_a_call_that_kills_its_process_is_tried_again(pool):
 
 
 @pytest.mark.posix
-def test_timeouts_use_up_no_descriptors():
-    before = psutil.Process().num_fds()
-    with closing(ProcessPool(pickle.dumps(eval), timeout=0.01)) as pool:
+def test_timeouts_use_up_no_descriptors(start):
+    with closing(ProcessPool(pickle.dumps(eval), 0.01, start)) as pool:
+        evaluate(pool, SLEEP)
+        before = psutil.Process().num_fds()
         assert [evaluate(pool, SLEEP) for _ in range(5)] == [None] * 5
         assert psutil.Process().num_fds() <= before
 
@@ -84,11 +95,11 @@ def test_closing_ends_a_call_that_is_under_way(pool):
             call.result()
 
 
-@pytest.fixture
-def busy_script(tmp_path):
+@pytest.fixture(params=STARTS)
+def busy_script(request, tmp_path):
     """A script with no main guard, whose worker waits for a program of its own; and those two."""
     (script := tmp_path / "script.py").write_text(BUSY_SCRIPT)
-    command = [sys.executable, script]
+    command = [sys.executable, script, request.param]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as parent:
         assert parent.stderr.readline().strip() == b"busy"
         yield parent, psutil.Process(parent.pid).children(recursive=True)
@@ -124,9 +135,44 @@ def test_ctrl_c_as_windows_delivers_it_stops_a_wait_for_workers(tmp_path, in_a_s
     assert not ended.exists()
 
 
-def test_a_stuck_call_times_out_and_the_next_one_works():
-    with closing(ProcessPool(pickle.dumps(eval), timeout=4)) as pool:
+def test_a_stuck_call_times_out_and_the_next_one_works(start):
+    with closing(ProcessPool(pickle.dumps(eval), 2, start)) as pool:
         stuck = evaluate(pool, OWN_PID)
         assert evaluate(pool, SLEEP) is None
         assert not psutil.pid_exists(stuck)
         assert evaluate(pool, "1 + 1") == 2
+
+
+def in_new_workers(expression):
+    with LocalWorkers(eval, 60, 1) as workers:
+        return workers.map([(expression,)])[0]
+
+
+@needs_fork
+def test_later_workers_come_from_the_same_template_and_start_clean(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    parent = "__import__('os').getppid()"
+    template = in_new_workers(f"setattr(__import__('sys'), 'mark', 1) or {parent}")
+    assert template != os.getpid()
+    for text in ("1", "22"):
+        (tmp_path / "edited.py").write_text(f"value = {text}")
+        seen = f"__import__('edited').value, hasattr(__import__('sys'), 'mark'), {parent}"
+        assert in_new_workers(seen) == (int(text), False, template)
+
+
+def test_workers_follow_the_folder_and_the_environment(tmp_path, monkeypatch):
+    seen = "__import__('os').getcwd(), __import__('os').environ.get('SETTING')"
+    assert in_new_workers(seen)[1] is None
+    monkeypatch.setenv("SETTING", "new")
+    assert in_new_workers(seen)[1] == "new"
+    monkeypatch.chdir(tmp_path)
+    assert tmp_path.samefile(in_new_workers(seen)[0])
+
+
+@needs_fork
+def test_work_goes_on_if_the_template_is_killed():
+    with LocalWorkers(eval, 60, 1) as workers:
+        [first] = workers.map([(OWN_PID,)])
+        template_with("json").process.kill()
+        die_if_first = f"__import__('os')._exit(1) if {OWN_PID} == {first} else 'survived'"
+        assert workers.map([(die_if_first,)]) == ["survived"]
