@@ -11,6 +11,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import brian2
+import numpy as np
 from brian2.codegen.runtime.numpy_rt import NumpyCodeObject
 from brian2.core.base import BrianObjectException
 from brian2.core.namespace import get_local_namespace
@@ -38,6 +39,26 @@ class FusedDevice(RuntimeDevice):
     def code_object_class(self, codeobj_class: Any = None, fallback_pref: str = "") -> Any:
         """Brian2 itself runs what sets a network up, such as `connect`. That needs no compiler."""
         return NumpyCodeObject
+
+    def synapses_connect(
+        self, synapses: brian2.Synapses, *given: Any, level: int = 0, **named: Any
+    ) -> None:
+        """Brian2 copies arrays of indices so often that a large network's memory peaks there."""
+        ends = {"i": synapses.source, "j": synapses.target}
+        is_plain = (
+            not given and named.keys() == ends.keys() and synapses.multisynaptic_index is None
+        )
+        if not (is_plain and all(_are_indices(named[k], named["i"], g) for k, g in ends.items())):
+            brian2.Synapses.connect.original_function(synapses, *given, level=level + 1, **named)
+            return
+        variables, before = synapses.variables, len(synapses)
+        synapses._connect_called = True
+        synapses._resize(before + len(named["i"]))
+        for key, side, group in (("i", "pre", "source"), ("j", "post", "target")):
+            added = variables[f"_synaptic_{side}"].get_value()[before:]
+            added[:] = named[key]
+            added += variables[f"_{group}_offset"].get_value()
+        synapses._update_synapse_numbers(before)
 
     @brian2.check_units(duration=brian2.second, report_period=brian2.second)
     def network_run(
@@ -90,6 +111,14 @@ class FusedDevice(RuntimeDevice):
         network._profiling_info = (
             None if times is None else [(n, t * brian2.second) for n, t in times]
         )
+
+
+def _are_indices(values: Any, like: Any, group: brian2.Group) -> bool:
+    """Whether `values` is an array as long as `like`, which numbers elements of `group`."""
+    is_array = type(values) is np.ndarray and values.dtype.kind == "i" and values.ndim == 1
+    if not (is_array and 0 < len(values) == len(like)):
+        return False
+    return bool(values.min() >= 0 and values.max() < len(group))
 
 
 class _Kept:

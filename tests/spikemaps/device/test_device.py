@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import brian2
@@ -77,3 +78,35 @@ def test_a_quick_part_of_brians_own_tests():
     done = subprocess.run([*suite, *parts], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout
     assert "'passed'" in done.stdout.splitlines()[-1]
+
+
+def test_arrays_of_indices_connect_as_in_brian_with_less_memory(fused):
+    i, j = np.random.default_rng(0).integers(20, size=(2, 200_000), dtype=np.int32)
+
+    def connected(connect):
+        cells = NeuronGroup(50, "v : 1", threshold="v > 1", reset="")
+        synapses = brian2.Synapses(cells[5:25], cells[30:], "w : 1", on_pre="v += w")
+        connect(synapses, i=i[:3], j=j[:3])
+        tracemalloc.start()
+        connect(synapses, i=i, j=j)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        synapses.w, synapses.delay = "i + 100*j", "j * ms"
+        brian2.Network(cells, synapses).run(0 * ms)
+        with pytest.raises(IndexError):
+            connect(synapses, i=i, j=j + 1)
+        names = "i", "j", "w", "delay", "N_incoming", "N_outgoing"
+        return peak, [np.array(getattr(synapses, name)) for name in names]
+
+    ours, brians = map(
+        connected, (brian2.Synapses.connect, brian2.Synapses.connect.original_function)
+    )
+    np.testing.assert_equal(ours[1], brians[1])
+    assert ours[0] < 0.7 * brians[0]
+
+
+def test_connect_finds_the_callers_constants(fused):
+    cells, reach = NeuronGroup(5, "v : 1"), 2
+    synapses = brian2.Synapses(cells, cells)
+    synapses.connect("j - i == reach")
+    assert list(synapses.j[:]) == list(range(reach, 5))
