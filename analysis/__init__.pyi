@@ -4,4 +4,5 @@ from .report import Picture as Picture
 from .report import Report as Report
 from .report import Section as Section
 from .report import Table as Table
+from .search import fitness_figure as fitness_figure
 from .spikes import Spikes as Spikes

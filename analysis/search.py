@@ -23,7 +23,14 @@ def fitness_figure(fitness: np.ndarray, objectives: Sequence[str] = ("Fitness",)
     Parameters
     ----------
     fitness : (generations, individuals) or (generations, individuals, objectives)
-        Not finite where an individual failed.
+        The scores, such as ``result.history.fitness``. They are not finite where a genome failed.
+    objectives
+        The name of each objective.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A dot for each individual, and lines for each generation's best and median.
     """
     fitness = np.atleast_3d(fitness)
     figure, grid = drawing.panels(len(objectives), 1, 1 + 2.2 * len(objectives), sharex=True)

@@ -3,6 +3,8 @@
 import re
 from importlib.metadata import version as installed
 
+from docutils import nodes
+
 from spikemaps.settings import Settings
 
 project = "spikemaps"
@@ -32,7 +34,7 @@ numpydoc_show_class_members = False
 # A docstring must describe exactly its parameters, and what is returned.
 numpydoc_validation_checks = {"PR01", "PR02", "PR07", "RT01"}
 # Users are handed these and never construct them, so their parameters are not shown.
-HANDED = r"\.(LGN|MapStatistics|Pinwheels|Projection|Sheet|Simulation|Spectrum)$"
+HANDED = r"\.(Development|LGN|MapStatistics|Pinwheels|Projection|Sheet|Simulation|Spectrum)$"
 numpydoc_validation_exclude = {HANDED, r"Settings$", r"\.Result$"}
 
 
@@ -47,6 +49,27 @@ def list_settings(_app, kind, _name, model, _options, lines):
         lines += ["", *(f":param {name}: {f.description}." for name, f in described.items()), ""]
 
 
+def mark_cells(_app, page, _name):
+    """Tell style.css how long each cell's text is and, in a table of prose, its column's name."""
+    for table in page.findall(nodes.table):
+        header, *rows = table.findall(nodes.row)
+        for cell in (cell for row in rows for cell in row):
+            length = len(cell.astext())
+            cell["classes"] += ["sentence" if length > 60 else "phrase" if length > 14 else "short"]
+        if any("sentence" in cell["classes"] for row in rows for cell in row[1:]):
+            table["classes"] += ["prose"]
+            if len(header) > 2:
+                name_columns(header, rows)
+
+
+def name_columns(header, rows):
+    for row in rows:
+        for name, cell in zip(header[1:], row[1:], strict=True):
+            if cell.astext():
+                cell[0].insert(0, nodes.inline(text=f"{name.astext()}: ", classes=["column-name"]))
+
+
 def setup(app):
+    app.connect("doctree-resolved", mark_cells)
     app.connect("autodoc-process-signature", hide_constructor)
     app.connect("autodoc-process-docstring", list_settings, priority=600)

@@ -66,12 +66,15 @@ def _default(value: Any) -> str:
 def _allowed(field: FieldInfo) -> str:
     if get_origin(field.annotation) is Literal:
         return ", ".join(f"`{choice}`" for choice in get_args(field.annotation))
-    return ", ".join(
-        f"{sign} {bound:.10g}"
+    bounds = {
+        sign: f"{bound:,.10g}"
         for name, sign in _BOUNDS.items()
         for constraint in field.metadata
         if (bound := getattr(constraint, name, _UNLIMITED)) < _UNLIMITED
-    )
+    }
+    if bounds.keys() == {"≥", "≤"}:
+        return " to ".join(bounds.values())
+    return ", ".join(f"{sign}\N{NO-BREAK SPACE}{bound}" for sign, bound in bounds.items())
 
 
 if __name__ == "__main__":

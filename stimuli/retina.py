@@ -13,7 +13,10 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-ELONGATED, ROUND = (0.20624, 0.044194), (0.1326, 0.1326)  #: Gaussians' σ, along and across
+#: The σ of an oriented Gaussian along its axis and across it, in sheet units.
+ELONGATED = (0.20624, 0.044194)
+#: The two σ of a round Gaussian.
+ROUND = (0.1326, 0.1326)
 _DISK_RADIUS, _DISK_SKIRT, _DISK_SPREAD = 1.0, 0.1, 2.125
 _FRONT_SIGMA = 0.06  # a thin line to the LGN; one of 0.1 acts as two edges, and gives no ring
 _FRONT_SPREAD = 1.75  # from further away, a rim would miss a V1 of width 1

@@ -110,9 +110,9 @@ def vector_average(
 class Pinwheels:
     """The points around which preference turns through all orientations."""
 
-    positions: np.ndarray  #: (pinwheels, 2) row and column, between pixels
-    signs: np.ndarray  #: +1 where preference rises anticlockwise around the point, otherwise −1
-    area: int  #: the squares of four valid pixels that were searched
+    positions: np.ndarray  #: The row and column of each, in shape (pinwheels, 2).
+    signs: np.ndarray  #: +1 where preference rises anticlockwise around the point, and else −1.
+    area: int  #: The number of squares of four valid pixels that were searched.
 
     def __len__(self) -> int:
         return len(self.signs)
@@ -238,14 +238,14 @@ def similarity(first: np.ndarray, second: np.ndarray, mask: np.ndarray | None = 
 class MapStatistics:
     """The standard numbers for one map. Where it has a `note`, those that need columns are NaN."""
 
-    pinwheels: int  #: their number
-    spacing: float  #: Λ, the width of a hypercolumn, in pixels
-    hypercolumns: float  #: the valid area, in units of Λ²
-    pinwheel_density: float  #: pinwheels per Λ², which is close to π in animals
-    quality: float  #: 1 at a density of π, falling to 0 on either side (Stevens et al. 2013)
-    ring_share: float  #: see `Spectrum`
-    hollowness: float  #: see `Spectrum`
-    note: str = ""  #: why there is no density, if there is none
+    pinwheels: int  #: The number of pinwheels.
+    spacing: float  #: The distance Λ at which the columns repeat, in pixels.
+    hypercolumns: float  #: The valid area, in units of Λ².
+    pinwheel_density: float  #: The pinwheels in an area of Λ². It is close to π in animals.
+    quality: float  #: 1 at a density of π, and falling to 0 on either side (Stevens et al. 2013).
+    ring_share: float  #: The share of the spectrum's power that lies on its ring.
+    hollowness: float  #: Near 1 if the spectrum is a clear ring, and near 0 or below if it is not.
+    note: str = ""  #: Why there is no density. It is empty if there is one.
 
     def as_dict(self) -> dict[str, Any]:
         """As in summary.json.

@@ -17,13 +17,13 @@ _LEAST_CONTRAST = 1.4  # of a ring over its inside; on a large map far less woul
 class Spectrum:
     """The power spectrum of exp(2iφ). Frequencies are in cycles per pixel."""
 
-    power: np.ndarray  #: square, with frequency 0 in the middle and ±0.5 at the edges
-    frequencies: np.ndarray  #: those of `profile`
-    profile: np.ndarray  #: mean power on the circle of each frequency
-    peak: float  #: the ring's frequency or, without one, that of most power; NaN for a uniform map
-    ring_share: float  #: of all power, the part within 40% of `peak`
-    hollowness: float  #: 1 − (power below half of `peak`) / (power at `peak`)
-    has_ring: bool  #: whether the power around `peak` stands above that inside and outside it
+    power: np.ndarray  #: A square image, with frequency 0 in the middle and ±0.5 at the edges.
+    frequencies: np.ndarray  #: The frequencies at which `profile` is given.
+    profile: np.ndarray  #: The mean power on the circle of each frequency.
+    peak: float  #: The ring's frequency, or else that of most power. A uniform map has NaN.
+    ring_share: float  #: The share of all power that lies within 40% of `peak`.
+    hollowness: float  #: 1 − (power below half of `peak`) / (power at `peak`).
+    has_ring: bool  #: Whether the power around `peak` stands above that inside and outside it.
 
 
 def field_spectrum(z: np.ndarray) -> Spectrum:

@@ -5,6 +5,7 @@ from .controls import control_scores as control_scores
 from .fields import field_areas as field_areas
 from .fields import field_extents as field_extents
 from .figures import bases_figure as bases_figure
+from .figures import rows_figure as rows_figure
 from .models import Model as Model
 from .models import kmeans_model as kmeans_model
 from .models import nmf_model as nmf_model

@@ -67,7 +67,20 @@ def reconstruction_figure(
 
 
 def rows_figure(rows: Mapping[str, np.ndarray], code: MTCode | None) -> Figure:
-    """A named row of flow fields for each of `rows`, which all hold as many patterns."""
+    """Draw patterns of MT activity as flow fields, in labelled rows.
+
+    Parameters
+    ----------
+    rows
+        By label, arrays of the same shape (patterns, MT units).
+    code
+        The MT code of those units. With None, the patterns are drawn as plain images.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        Hue shows the direction of motion at each place.
+    """
     columns = len(next(iter(rows.values())))
     if code is None:
         figure, grid = drawing.panels(len(rows), 1, height=0.9 * len(rows) + 0.4, sharex=True)

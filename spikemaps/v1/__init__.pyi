@@ -14,6 +14,7 @@ from .sheet_model import SheetModel as SheetModel
 from .spike_probes import response_map as response_map
 from .spiking import frozen_network as frozen_network
 from .stdp.network import stdp_network as stdp_network
+from .training import Development as Development
 from .training import develop as develop
 from .training import save as save
 from .tuning import phase_tuning as phase_tuning

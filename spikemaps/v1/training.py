@@ -27,12 +27,12 @@ _STATUS_SECONDS, _CHECKPOINT_SECONDS = 5, 30
 
 @dataclass(frozen=True)
 class Development:
-    """A finished run."""
+    """A finished run, as `develop` and `save` return it."""
 
-    model: Model
-    maps: xr.Dataset  #: as in `map.nc`
-    history: xr.Dataset  #: as in `history.nc`
-    summary: dict[str, Any]
+    model: Model  #: The trained model.
+    maps: xr.Dataset  #: Its preference and selectivity, as in `map.nc`.
+    history: xr.Dataset  #: The maps at each snapshot and their stability, as in `history.nc`.
+    summary: dict[str, Any]  #: The statistics of the map, as in `summary.json`.
 
 
 def develop(
