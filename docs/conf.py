@@ -25,7 +25,8 @@ nb_execution_timeout = -1  # no limit
 nb_merge_streams = True
 
 default_role = "code"
-autodoc_default_options = {"members": True, "exclude-members": "model_config,set_fit_request"}
+INTERNAL = "model_config,set_fit_request,select,to_tiles,from_tiles,unit_numbers"
+autodoc_default_options = {"members": True, "exclude-members": INTERNAL}
 autodoc_inherit_docstrings = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # the docstrings give shapes and units, which say more
@@ -34,12 +35,18 @@ numpydoc_show_class_members = False
 # A docstring must describe exactly its parameters, and what is returned.
 numpydoc_validation_checks = {"PR01", "PR02", "PR07", "RT01"}
 # Users are handed these and never construct them, so their parameters are not shown.
-HANDED = r"\.(Development|LGN|MapStatistics|Pinwheels|Projection|Sheet|Simulation|Spectrum)$"
+HANDED = r"\.(Development|Grid|LGN|MapStatistics|Pinwheels|Projection|Sheet|Simulation|Spectrum)$"
 numpydoc_validation_exclude = {HANDED, r"Settings$", r"\.Result$"}
 
 
 def hide_constructor(_app, _kind, name, *_):
     return ("", None) if re.search(HANDED, name) else None
+
+
+def spell_defaults(_app, _kind, _name, _object, _options, signature, returned):
+    """Two defaults are constants whose names would mean nothing to a reader."""
+    spelled = signature and signature.replace("=FIRST", "='v1'").replace("=_WHOLE", "=...")
+    return None if spelled == signature else (spelled, returned)
 
 
 def list_settings(_app, kind, _name, model, _options, lines):
@@ -72,4 +79,5 @@ def name_columns(header, rows):
 def setup(app):
     app.connect("doctree-resolved", mark_cells)
     app.connect("autodoc-process-signature", hide_constructor)
+    app.connect("autodoc-process-signature", spell_defaults)
     app.connect("autodoc-process-docstring", list_settings, priority=600)

@@ -1,7 +1,7 @@
 """Write the manual's settings tables from the settings models: `python docs/update_tables.py`.
 
 A table stands between ``<!-- settings MODULE:CLASS -->`` and ``<!-- end -->``. Keys that follow
-the class are left out of it.
+the class are left out of it. ``<!-- settings genes -->`` stands for the MSTd network's genes.
 """
 
 import json
@@ -15,6 +15,7 @@ from typing import Any, Literal, get_args, get_origin
 from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
+from evolution import MSTdProblem
 from spikemaps.settings import Settings
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -29,9 +30,19 @@ def updated(page: str) -> str:
 
 
 def _table(model: str, *left_out: str) -> str:
+    if model == "genes":
+        return _gene_table()
     rows = [row for row in _rows(pkgutil.resolve_name(model)) if row[0] not in left_out]
     lines = [f"| `{key}` | {' | '.join(cells)} |\n" for key, *cells in rows]
     return "".join(["| Key | Default | Allowed | Meaning |\n", "|---|---|---|---|\n", *lines])
+
+
+def _gene_table() -> str:
+    genes = MSTdProblem().settings.genes.items()
+    lines = [
+        f"| `{n}` | {g.low:g} | {g.high:g} | {g.unit_label} |\n" for n, g in genes if g.evolves
+    ]
+    return "".join(["| Gene | Low | High | Unit |\n", "|---|---|---|---|\n", *lines])
 
 
 def _rows(kind: type[Settings], values: Mapping[str, Any] | None = None) -> Iterator[list[str]]:

@@ -86,7 +86,8 @@ def require_same_in_worker(
     """Refuse a model whose digests, as `found` in a worker, are not the main process's."""
     if any(digests[key] != digest for key, digest in found.items()):
         raise InputError(
-            f"A worker builds another model from {builder} than this process does. If you have"
-            " edited it, restart Python; on a cluster, copy it to every node. A builder's random"
-            " numbers must come from Brian2, from its `rng` or from a generator with a fixed seed."
+            f"A worker builds another model from {builder} than this process does. Workers import"
+            " it from disk, so restart Python after an edit, and on a cluster copy it to every"
+            " node. A builder's random numbers must come from Brian2, from its `rng` or from a"
+            " generator with a fixed seed."
         )

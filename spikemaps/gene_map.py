@@ -95,6 +95,11 @@ def _require_known(
     name: str, gene: Gene, known: Mapping[str, Gene], variables: Iterable[Key]
 ) -> None:
     """For a gene that sets no variable itself."""
+    if name not in known and name.rpartition("_")[2] == "delay":
+        raise InputError(
+            f"genes.{name} would set a synaptic delay, which no gene can. Search once for each"
+            " delay, or use a Problem whose function builds and runs the network itself."
+        )
     if name not in known:
         raise InputError(
             f"genes.{name} would set no variable;"

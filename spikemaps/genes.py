@@ -11,6 +11,8 @@ from spikemaps.errors import InputError
 from spikemaps.settings import Settings, suggest
 from spikemaps.units import parse_unit
 
+_FAR = 10  # a plain number this many times beyond a bound is probably in another unit
+
 Genome = Mapping[str, float]  # by gene name, in each gene's own unit
 
 
@@ -23,6 +25,8 @@ class Gene(Settings):
         The bounds, as numbers in `unit` or as Brian2 quantities.
     unit
         Any of Brian2's, as text such as ``"ms"`` or ``"msiemens/cm**2"``, or as the unit itself.
+        Results give the gene in this unit. If the bounds are quantities, it is by default the one
+        in which Brian2 prints `low`, or `high` if `low` is 0.
     scale
         On the ``"log"`` scale, steps multiply the value. That is the default, unless the range
         includes 0 or negative values; then it is ``"linear"``.
@@ -49,7 +53,10 @@ class Gene(Settings):
             return given
         fields = {**given, "same_as": given.get("same_as") or None}  # "" undoes a lower layer's
         if quantities := [key for key in ("low", "high") if hasattr(fields.get(key), "dim")]:
-            fields.setdefault("unit", fields[quantities[-1]].get_best_unit())
+            smaller = next(
+                (fields[key] for key in quantities if fields[key]), fields[quantities[0]]
+            )
+            fields.setdefault("unit", smaller.get_best_unit())
         if hasattr(fields.get("unit"), "dim") or fields.get("unit") == 1:
             fields["unit"] = repr(fields["unit"])
         for key in quantities:
@@ -128,6 +135,8 @@ def checked_genome(
         number = _in_unit(value, genes[name].unit, name) if hasattr(value, "dim") else value
         if not (isinstance(number, Real) and math.isfinite(number)):
             raise InputError(f"{role} has {name} = {value!r}. Give a finite number.")
+        if not hasattr(value, "dim"):
+            _require_plausible(float(number), genes[name], f"{role} has {name}")
         checked[name] = float(number)
     missing = [name for name, gene in genes.items() if gene.evolves and name not in checked]
     if whole and missing:
@@ -135,6 +144,15 @@ def checked_genome(
             f"{role} lacks {', '.join(missing)}. Give every gene that evolves a value."
         )
     return checked
+
+
+def _require_plausible(number: float, gene: Gene, subject: str) -> None:
+    is_far = abs(number) > _FAR * max(-gene.low, gene.high) or 0 < number < gene.low / _FAR
+    if is_far and gene.evolves and gene.unit_label:
+        raise InputError(
+            f"{subject} = {number:g}, but that gene runs from {gene.low:g} to {gene.high:g}"
+            f" {gene.unit}. Give the number in that unit, or give a Brian2 quantity."
+        )
 
 
 def _in_unit(quantity: Any, unit: str, name: str) -> float:

@@ -30,8 +30,19 @@ class Settings(BaseModel):
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
             if key not in cls.model_fields:
-                raise ValueError(f"unknown key {key!r}; {suggest(key, list(cls.model_fields))}")
+                raise ValueError(f"unknown key {key!r}; {cls._remedy_for(key)}")
         return values
+
+    @classmethod
+    def _remedy_for(cls, key: str) -> str:
+        tables = [
+            name
+            for name, field in cls.model_fields.items()
+            if key in getattr(field.annotation, "model_fields", ())
+        ]
+        if tables:
+            return f"it belongs under {' or '.join(tables)}, as in {tables[0]}={{{key!r}: ...}}."
+        return suggest(key, list(cls.model_fields))
 
     @field_validator("*", mode="before")
     @classmethod
@@ -112,8 +123,11 @@ def merge(*layers: Mapping[str, Any]) -> dict[str, Any]:
 
 def suggest(name: str, choices: list[str]) -> str:
     """The remedy for a misspelt name, as the end of a sentence."""
-    close = difflib.get_close_matches(str(name).lower(), choices, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(choices)}."
+    by_letters = {choice.lower(): choice for choice in choices}
+    close = difflib.get_close_matches(str(name).lower(), by_letters, n=1)
+    return (
+        f"did you mean {by_letters[close[0]]!r}?" if close else f"choose from {', '.join(choices)}."
+    )
 
 
 def leaves(tree: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -14,7 +14,8 @@ from stimuli.mt import MTCode
 
 _LEGEND = (
     "Each panel is the visual field, 90° across. Arrows and hue give the direction that MT signals "
-    "at each place, and depth of colour its strength, on the panel's own scale."
+    "at each place, summed over its preferred speeds. Depth of colour gives the strength, on the "
+    "panel's own scale."
 )
 _PITCH = SIDE + 1
 _KEY_WIDTH = 0.85  # inches

@@ -1,5 +1,6 @@
 """Run one search."""
 
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -39,7 +40,7 @@ def evolve(
     compare
         Whether the MSTd experiment ends with its comparison with NMF.
     quiet
-        Report progress only to the folder's run.log.
+        Report progress only to the folder's run.log. A failed check is then a Python warning.
     **settings
         Any keys of config.toml, such as ``generations=30`` or ``search={"step": 0.05}``. They win
         over `config`, and that over the problem's own. `start` may also be an earlier run, as a
@@ -63,4 +64,7 @@ def evolve(
     chosen.check()
     with worker_source(count, scheduler) as start:
         path = out or chosen.default_folder
-        return complete_run(chosen, path, start, count if compare else 0, quiet)
+        result = complete_run(chosen, path, start, count if compare else 0, quiet)
+    for warning in result.warnings if quiet else ():
+        warnings.warn(warning, stacklevel=2)
+    return result

@@ -125,6 +125,10 @@ class MSTdProblem(AbstractProblem):
         return math.nan if self._function else 0.0  # an undefined correlation counts as 0
 
     @property
+    def has_open_bounds(self) -> bool:
+        return False  # they are part of the model
+
+    @property
     def fine_step_tolerance(self) -> float | None:
         return None if self._function else 0.03
 

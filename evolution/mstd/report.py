@@ -29,8 +29,8 @@ _CONTROLS = (
     "The controls show what the score is worth. Translations only is the same genome, trained on"
     " flow that is uniform over the view. The spatial mean knows each direction's strength but no"
     " place. k-means stores as many whole patterns as there are cells. Blocks are 3 × 3 regions ×"
-    " 7 directions, placed by hand and rebuilt as W·Wᵀv. Tuned blocks have the sharpness of"
-    " direction tuning that scores best on the training stimuli."
+    " 7 directions, whatever the number of cells. They are placed by hand, and rebuilt as W·Wᵀv."
+    " Tuned blocks have the sharpness of direction tuning that scores best on the training stimuli."
 )
 _OWN = "Those are reconstruction scores. The search itself maximised your own, which follow."
 

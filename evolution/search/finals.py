@@ -19,6 +19,7 @@ from spikemaps.settings import merge
 RETRAININGS = [Draw("validation", number, verify=number == 0) for number in range(5)]
 FINE_RETRAININGS = [replace(draw, fine=True, verify=False) for draw in RETRAININGS]
 _MOVE = 0.25  # of a gene's range, to see how much it matters
+_MARGIN = 0.01  # of a gene's range; a winner this near a bound is at it
 _FINE_STEP_SHARE = 0.05  # of what the search gained; the score may move by this at a finer step
 
 
@@ -43,6 +44,7 @@ def choose_winner(
     if len(settings.objective_names) > 1:
         files[FRONT] = _front(problem, [finalists[n] for n in eligible[front]], means[front])
     warnings = _timeout_warnings(history) + _flat_warnings(history)
+    warnings += _bound_warnings(problem, winner)
     if problem.simulates:
         checks["fine_step"] = tuple(only for [only] in scorer.in_time(FINE_RETRAININGS, [winner]))
         fine = _counted(problem, checks["fine_step"])
@@ -110,6 +112,19 @@ def _flat_warnings(history: History) -> list[str]:
     return [
         "In each generation all genomes got the same score, so the winner is arbitrary. Check that"
         " the genes affect the score, or raise search.step or change their bounds."
+    ]
+
+
+def _bound_warnings(problem: AbstractProblem, winner: Genome) -> list[str]:
+    """A bound of 0 is taken for a true limit."""
+    genes = problem.settings.genes
+    space = GenomeSpace(genes)
+    return [
+        f"The winner's {name} lies at its bound of {f'{bound:g} {genes[name].unit_label}'.strip()},"
+        " so a better value may lie beyond. Widen that range if the model allows it."
+        for name, share in zip(space.names, space.point(winner), strict=True)
+        for bound, distance in ((genes[name].low, share), (genes[name].high, 1 - share))
+        if problem.has_open_bounds and bound and distance < _MARGIN
     ]
 
 

@@ -127,6 +127,11 @@ class AbstractProblem(ABC):
         return math.nan
 
     @property
+    def has_open_bounds(self) -> bool:
+        """Whether the genes' bounds are the user's guess, so that a winner at one is suspect."""
+        return len(self.settings.objective_names) == 1  # a front always runs out to the bounds
+
+    @property
     def fine_step_tolerance(self) -> float | None:
         """How far the score may move at a finer step. None judges by the search's own gain."""
         return None

@@ -64,7 +64,7 @@ class Result:
         return super().__new__(cls)
 
     def __init__(self, path: Path | str) -> None:
-        self.folder = RunFolder(path, COMMAND)
+        self.folder, self._name = RunFolder(Path(path).absolute(), COMMAND), str(path)
         self.summary: dict[str, Any] = self.folder.read_summary()
         self.problem: Any = None
         if "genome" not in self.summary:
@@ -122,7 +122,8 @@ class Result:
     @property
     def ranking(self) -> pd.DataFrame:
         """How the score changes when one gene of the winner is lowered or raised by a quarter of
-        its range, with the gene that matters most first. It is -inf where the genome then fails."""
+        its range, or as far as its bound. The gene that matters most comes first. The change is
+        -inf where the genome then fails."""
         if not self.folder.has(SENSITIVITY):
             raise InputError(
                 f"{self.folder.path} has no ranking of its genes. Extend the run by a generation,"
@@ -142,9 +143,7 @@ class Result:
 
     def __repr__(self) -> str:
         scores = ", ".join(f"{name} {value:.4g}" for name, value in self.scores.validation.items())
-        return (
-            f"<Result of {self.summary['generations']} generations in {self.folder.path}: {scores}>"
-        )
+        return f"<Result of {self.summary['generations']} generations in {self._name}: {scores}>"
 
     def _repr_html_(self) -> str:
         """For notebooks. pandas escapes all text."""

@@ -1,25 +1,21 @@
 """A user's function, made fit to travel to workers and to be recognised later."""
 
-import dis
-import functools
-import hashlib
+import importlib
 import inspect
 import re
 import sys
-import sysconfig
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
+from contextlib import suppress
 from numbers import Number
-from pathlib import Path
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 
+from evolution.search import user_code
 from spikemaps.errors import InputError
 
 _PREFERENCES = ("codegen.target", "core.default_float_dtype", "core.network.default_schedule")
-_OURS = ("analysis", "evolution", "spikemaps", "stimuli")
-_INSTALLED = {sysconfig.get_path(place) for place in ("stdlib", "purelib", "platlib")}
 
 
 class UserFunction:
@@ -27,6 +23,7 @@ class UserFunction:
 
     Pickling a function brings along the variables that its Python code names. This adds what Brian2
     would find unseen: the constants that equations name, the default time step and the preferences.
+    A worker imports the user's modules from disk, so the data in those travel along too.
 
     Parameters
     ----------
@@ -47,7 +44,7 @@ class UserFunction:
                 f"{role} is {function!r}: {error}. Give a function {role}({', '.join(parameters)})."
             ) from None
         self._function = function
-        parts = list(_parts(function, {}))
+        parts = list(user_code.parts(function, {}))
         self._users = [part for part in parts if isinstance(part, FunctionType)]
         words = set(re.findall(r"[^\W\d]\w*", " ".join(p for p in parts if isinstance(p, str))))
         self.constants = {
@@ -56,12 +53,22 @@ class UserFunction:
             for name, value in user.__globals__.items()
             if name in words and _is_constant(name, value)
         }
+        self._data = user_code.module_data(self._users)
+        self._code = [user_code.digest_of(user.__code__) for user in self._users]
         uses_brian = any(isinstance(part, bytes) and b"brian2" in part for part in parts)
         self._brian = _brian_settings() if uses_brian else None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        for user in self._users:
+        for (module, name), value in self._data.items():
+            with suppress(ImportError):  # its functions then came with their own copies
+                setattr(importlib.import_module(module), name, value)
+        for user, code in zip(self._users, self._code, strict=True):
+            if user_code.digest_of(user.__code__) != code:
+                raise InputError(
+                    f"The function {user.__name__} in {user.__code__.co_filename} has been edited"
+                    " since it was imported. Reload that module, or restart Python."
+                )
             for name, value in self.constants.items():
                 user.__globals__.setdefault(name, value)
         if self._brian:
@@ -76,89 +83,7 @@ class UserFunction:
     def digest(self) -> str:
         """Changes with the code and data that the function reaches outside installed packages,
         and with the version of Python. Comments and line numbers do not count."""
-        digest = hashlib.sha256()
-        for part in _parts([self._function, self.constants], {}):
-            if not isinstance(part, FunctionType):
-                digest.update(part if isinstance(part, bytes) else part.encode())
-        return digest.hexdigest()[:16]
-
-
-def _parts(value: Any, seen: dict[int, Any]) -> Iterator[str | bytes | FunctionType]:
-    """The user's functions that `value` leads to, their strings, and all else as bytes."""
-    if isinstance(value, str | bytes):
-        yield value
-    elif isinstance(value, np.ndarray) and value.dtype != object:
-        yield from (np.asarray(value).tobytes(), repr(getattr(value, "dim", "")).encode())
-    elif value is None or isinstance(value, Number | Path):
-        yield repr(value).encode()
-    elif id(value) not in seen:
-        seen[id(value)] = value  # alive, so that no other object takes its id
-        if isinstance(value, FunctionType) and _is_users(value):
-            yield value
-        for inner in _contents(value):
-            yield from _parts(inner, seen)
-
-
-def _contents(value: Any) -> list[Any]:
-    match value:
-        case FunctionType() if _is_users(value):
-            codes, scope = list(_codes(value.__code__)), value.__globals__
-            steps = (step for code in codes for step in dis.get_instructions(code))
-            loaded = (step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-            around = {n: scope.get(n) for n in loaded} | {**inspect.getclosurevars(value).nonlocals}
-            names = [name for code in codes for name in code.co_names]
-            modules = [
-                vars(m) for m in around.values() if isinstance(m, ModuleType) and _is_users(m)
-            ]
-            members = [module.get(name) for module in modules for name in names]
-            defaults = [value.__defaults__, value.__kwdefaults__]
-            return [value.__code__, *defaults, *around.values(), *members]
-        case CodeType():
-            return [value.co_code, " ".join(value.co_names).encode(), *value.co_consts]
-        case functools.partial():
-            return [value.func, value.args, value.keywords]
-        case MethodType():
-            return [value.__func__, value.__self__]
-        case type() if _is_users(value):
-            return [
-                *value.__bases__,
-                *(v for n, v in vars(value).items() if n != "__firstlineno__"),
-            ]
-        case type() | FunctionType():
-            return [f"{value.__module__}.{value.__qualname__}".encode()]
-        case ModuleType():
-            return [value.__name__.encode()]
-        case _ if _is_users(type(value)):
-            return [type(value), getattr(value, "__dict__", None)]
-        case _ if type(value).__name__ == "Equations":
-            return [str(value)]
-        case Mapping():
-            return [*value.items()]
-        case list() | tuple():
-            return [*value]
-        case set() | frozenset():
-            return sorted(value, key=repr)
-        case _ if hasattr(value, "__wrapped__"):  # such as a cached or compiled function
-            return [value.__wrapped__]
-    table = getattr(value, "values", None)  # of a TimedArray, or of pandas or xarray
-    return [table] if isinstance(table, np.ndarray) and table.dtype != object else []
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    """A function's code, and that of the functions within it."""
-    yield code
-    for part in code.co_consts:
-        if isinstance(part, CodeType):
-            yield from _codes(part)
-
-
-def _is_users(thing: FunctionType | type | ModuleType) -> bool:
-    name = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__ or "__main__"
-    package = name.partition(".")[0]
-    if package in _OURS or package in sys.stdlib_module_names:
-        return False
-    file = Path(getattr(sys.modules.get(name), "__file__", None) or "")
-    return "site-packages" not in file.parts and not any(map(file.is_relative_to, _INSTALLED))
+        return user_code.digest_of([self._function, self.constants])
 
 
 def _is_constant(name: str, value: Any) -> bool:

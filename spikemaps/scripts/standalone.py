@@ -1,15 +1,18 @@
 """What a script gets when it asks for `cpp_standalone`."""
 
+import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import brian2
 import numpy as np
 from brian2.core.variables import VariableView
 from brian2.utils.stringtools import get_identifiers
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from spikemaps.compiler.clocks import clocks_of, has_dt
 from spikemaps.device import FusedDevice
@@ -36,7 +39,7 @@ class StandaloneStandIn(FusedDevice):
 
     def __init__(self, threads: int | None) -> None:
         super().__init__()
-        self._threads, self._has_spoken, self._seed = threads, False, None
+        self._threads, self._has_spoken = threads, False
         self.reinit()
 
     def activate(self, build_on_run: bool = True, **options: Any) -> None:
@@ -49,7 +52,7 @@ class StandaloneStandIn(FusedDevice):
 
     def reinit(self) -> None:
         self._journal: _Journal | None = None
-        self._is_built = False
+        self._is_built, self._seed = False, None
 
     def spike_queue(self, source_start: int, source_end: int) -> PicklableQueue:
         return PicklableQueue(source_start, source_end)
@@ -60,6 +63,24 @@ class StandaloneStandIn(FusedDevice):
     def seed(self, seed: Any = None) -> None:
         self._seed = self._seed if self._is_built else seed
         super().seed(seed)
+
+    @contextmanager
+    def _drawing(self) -> Iterator[None]:
+        """Without a seed, each run of standalone draws numbers of its own. NumPy's would be the
+        same in all forked workers."""
+        if self._seed is not None:
+            yield
+            return
+        numpys = get_bit_generator()
+        set_bit_generator(_unseeded(os.getpid()))
+        try:
+            yield
+        finally:
+            set_bit_generator(numpys)
+
+    def synapses_connect(self, *given: Any, level: int = 0, **named: Any) -> None:
+        with self._drawing():
+            super().synapses_connect(*given, level=level + 1, **named)
 
     def apply_run_args(self) -> None:
         self._journal = _Journal()
@@ -91,8 +112,9 @@ class StandaloneStandIn(FusedDevice):
         try:
             for key, value in changes.items():
                 _change(key, value)
-            for step in journal.steps:
-                step()
+            with self._drawing():
+                for step in journal.steps:
+                    step()
         finally:
             for table, values in tables.items():
                 table.values = values
@@ -101,7 +123,8 @@ class StandaloneStandIn(FusedDevice):
         self, network: brian2.Network, duration: Any, namespace: Mapping[str, Any], *others: Any
     ) -> None:
         if self._is_built or self.build_on_run:
-            return super().simulate(network, duration, namespace, *others)
+            with self._drawing():
+                return super().simulate(network, duration, namespace, *others)
         journal = self._journal = self._journal or _Journal()
         objects = network.sorted_objects
         for obj in objects:
@@ -110,7 +133,8 @@ class StandaloneStandIn(FusedDevice):
             elif hasattr(obj, "_full_state"):
                 journal.states[obj] = obj._full_state()
         setting = _Setting(network)
-        super().simulate(network, duration, namespace, *others)
+        with self._drawing():
+            super().simulate(network, duration, namespace, *others)
         constants = network._fused.simulation.constants
         return journal.steps.append(partial(self._repeat, setting, duration, constants, *others))
 
@@ -141,7 +165,8 @@ class StandaloneStandIn(FusedDevice):
             self._journal.steps.append(step)
             if not self._journal.states:
                 self._journal.undoing.append((view.variable, view.variable.get_value().copy()))
-        step()
+        with self._drawing():
+            step()
 
 
 class _Setting:
@@ -159,6 +184,11 @@ class _Setting:
         for clock, dt in self._steps:
             clock.variables["dt"].set_value(dt)
         return self._network
+
+
+@cache
+def _unseeded(_process: int) -> np.random.BitGenerator:
+    return np.random.MT19937()
 
 
 def _assign(method: str, *arguments: Any) -> None:

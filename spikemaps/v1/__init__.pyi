@@ -1,5 +1,6 @@
 from .aftereffect import tilt_aftereffect as tilt_aftereffect
 from .base import Model as Model
+from .geometry import Grid as Grid
 from .lgn import LGN as LGN
 from .loading import branch as branch
 from .loading import build as build

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from spikemaps.errors import InputError
 
-#: Booleans (side, side), or a function that gives them from the x and y of all units.
+#: Booleans (side, side), or a function that gives them from the x and y of all units. True is all.
 Region = ArrayLike | Callable[[np.ndarray, np.ndarray], ArrayLike]
 
 TILE = 4
@@ -26,13 +26,13 @@ class Grid:
     silent units at the right and bottom. Stacked sheets, such as ON and OFF, follow one another.
     """
 
-    width: float
-    density: float
-    periodic: bool = False
+    width: float  #: In sheet units.
+    density: float  #: The number of units along one sheet unit.
+    periodic: bool = False  #: Whether opposite edges are joined.
 
     @cached_property
     def side(self) -> int:
-        """Units along one edge."""
+        """The number of units along one edge."""
         return math.floor(self.width * self.density + _ROUNDING)
 
     @cached_property
@@ -41,6 +41,7 @@ class Grid:
 
     @property
     def spacing(self) -> float:
+        """The distance between neighbouring units."""
         return self.width / self.side
 
     @property
@@ -52,12 +53,12 @@ class Grid:
         """(side, side) true for the units in `region`."""
         x, y = np.meshgrid(self.centres, -self.centres)
         mask = np.asarray(region(x, y) if callable(region) else region)
-        if mask.dtype != bool or mask.shape != x.shape:
+        if mask.dtype != bool or mask.shape not in (x.shape, ()):
             raise InputError(
                 f"The region holds {mask.dtype} in shape {mask.shape}. Give booleans of shape"
                 f" {x.shape}, or a function such as `lambda x, y: np.hypot(x, y) < 0.2`."
             )
-        return mask
+        return np.broadcast_to(mask, x.shape)
 
     def to_tiles(self, images: np.ndarray, padding: float = 0) -> np.ndarray:
         """(..., side, side) → (tiles, 16), in float32."""

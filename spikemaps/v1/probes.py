@@ -153,6 +153,8 @@ def tuning_curves(
     angles, responses : ndarray
         The angles are in radians, and the responses have the shape (contrasts, angles, y, x).
     """
+    if np.ndim(contrasts) != 1 or not all(0 <= contrast <= 1 for contrast in contrasts):
+        raise InputError(f"contrasts is {contrasts}. Give a list of numbers from 0 to 1.")
     angles = _grating_angles(model, orientations)
     peaks = (_peak_responses(model, recorder(model, sheet), angles, phases, c) for c in contrasts)
     return angles[:orientations], np.array([_either_direction(p, orientations) for p in peaks])

@@ -14,6 +14,7 @@ from stimuli.retina import gaussians
 
 Unit = tuple[int, int]
 
+_EYES = {1: [""], 2: [", left eye", ", right eye"]}
 _CONTRASTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)  # from which the faintest is chosen
 
 
@@ -74,7 +75,9 @@ def tuning_section(model: Model, units: list[Unit]) -> Section:
     angles, responses = probes.tuning_curves(model, contrasts, orientations=12, phases=6)
     curves = {f"Row {row}, column {column}": responses[..., row, column] for row, column in units}
     caption = "The settled responses of four units to sine gratings, each at its best phase."
-    if faintest > _CONTRASTS[0]:
+    if not any(curve.any() for curve in curves.values()):
+        caption += " No grating drives any of them above its threshold, even at full contrast."
+    elif faintest > _CONTRASTS[0]:
         caption += " At lower contrasts, some or all of them are silent."
     figure = sheet_figures.tuning_figure(angles, contrasts, curves)
     return Section("Tuning", [Picture("tuning", figure, caption, vector=True)])
@@ -92,10 +95,11 @@ def sheet_sections(model: SheetModel, maps: xr.Dataset, units: list[Unit]) -> li
 
 
 def _weights(model: SheetModel, preference: np.ndarray, units: list[Unit]) -> Section:
-    mosaics = dict(map(_mosaic, model.projections.values()))
+    eyes = model.settings.input.eyes
+    mosaics = dict(m for each in model.projections.values() for m in _mosaics(each, eyes))
     caption = "The weights of 64 units spread over the sheet, each scaled to its own extreme."
-    if model.lgn.channels > 2:
-        caption += " Those from the LGN are of the first eye and lag."
+    if model.settings.input.lags > 1:
+        caption += " Those from the LGN are of the first lag."
     pictures = [Picture("weights", sheet_figures.weights_figure(mosaics), caption)]
     laterals = [p for p in model.projections.values() if p.source == p.target == FIRST]
     if laterals:
@@ -112,17 +116,20 @@ def _weights(model: SheetModel, preference: np.ndarray, units: list[Unit]) -> Se
     return Section("Weights", pictures)
 
 
-def _mosaic(projection: Projection) -> tuple[str, np.ndarray]:
+def _mosaics(projection: Projection, eyes: int) -> list[tuple[str, np.ndarray]]:
     fields = probes.sample_fields(projection)
-    if projection.channels > 1:
-        return f"{projection.name}, ON − OFF", fields[0] - fields[1]
-    return projection.name, fields[0]
+    if projection.channels == 1:
+        return [(projection.name, fields[0])]
+    return [
+        (f"{projection.name}{eye}, ON − OFF", own[0] - own[1])
+        for eye, own in zip(_EYES[eyes], np.split(fields, eyes), strict=True)
+    ]
 
 
 def _responses(model: SheetModel) -> Section:
     settings = model.settings
     image = settings.input.contrast * gaussians(retina_of(settings), [(0, 0, np.pi / 4)])
-    on, off = model.lgn_response(image)[:2]
+    on, off = np.mean(np.split(model.lgn_response(image), settings.input.eyes), axis=0)[:2]
     stages = {
         "V1, initial": model.respond(image, settled=False),
         "V1, settled": model.respond(image),
@@ -132,6 +139,8 @@ def _responses(model: SheetModel) -> Section:
         "Lateral connections sharpen the initial, afferent response into separate blobs. The"
         " retina and LGN are wider than the part of the visual field that V1 covers."
     )
+    if settings.input.eyes > 1:
+        caption += " The LGN's response is the mean of both eyes."
     figure = sheet_figures.responses_figure(image[0], on - off, stages, inches=2.3)
     return Section("Responses", [Picture("response", figure, caption)])
 
@@ -163,8 +172,8 @@ def _parts(model: SheetModel) -> Section:
         [name, f"{each.side}×{each.side}", np.sum(~each.alive), "on" if each.homeostasis else "off"]
         for name, each in model.sheets.items()
     ]
-    side = model.lgn.grid.side
-    sheets.insert(0, ["lgn", f"{side}×{side}", np.sum(~model.lgn.alive), None])
+    side, eyes = model.lgn.grid.side, zip(_EYES[len(model.lgn.alive)], model.lgn.alive, strict=True)
+    sheets[:0] = [[f"lgn{eye}", f"{side}×{side}", np.sum(~alive), None] for eye, alive in eyes]
     projections = [
         [
             *(name, f"{p.source} → {p.target}", float(p.radius)),

@@ -1,6 +1,7 @@
 """Searches of plain functions, which show what every problem gets."""
 
 import functools
+import importlib
 import os
 import subprocess
 import sys
@@ -312,3 +313,49 @@ def test_a_warm_start_converts_units(tmp_path):
     assert in_seconds == {"tau": pytest.approx(tau / 1000)}
     with pytest.raises(InputError, match="tau in ms, and here it is in mV"):
         problem(5, 9, "mV", start=earlier)
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_winner_at_a_bound_is_a_warning_even_in_a_quiet_search(tmp_path):
+    genes = {"x": Gene(low=1, high=2, unit="ms"), "floor": Gene(low=0, high=1)}
+    problem = Problem(genes, lambda genome, rng: genome["x"] - genome["floor"])
+    with pytest.warns(UserWarning, match="x lies at its bound of 2 ms"):
+        result = run(tmp_path, problem=problem, generations=20)
+    assert result.genome["floor"] < 0.01
+    assert len(result.warnings) == 1
+
+
+@pytest.mark.usefixtures("quick")
+def test_a_number_in_the_wrong_unit_is_refused():
+    from brian2 import ms, second
+
+    gene = Gene(low=10 * ms, high=2 * second)
+    assert (gene.low, gene.high) == (10, 2000)
+    problem = Problem({"tau": gene}, lambda genome, rng: genome["tau"])
+    with pytest.raises(InputError, match=r"tau = 0.3, but that gene runs from 10 to 2000"):
+        evaluate(problem, {"tau": 0.3})
+    scores = evaluate(problem, [{"tau": 0.3 * ms}, {"tau": 0}, {"tau": 3000}], seeds=1)
+    assert scores.values.ravel().tolist() == [0.3, 0, 3000]
+
+
+def test_a_result_stays_with_its_folder(found, tmp_path, monkeypatch):
+    monkeypatch.chdir(found.folder.path.parent)
+    opened = Result(found.folder.path.name)
+    monkeypatch.chdir(tmp_path)
+    assert opened.history.fitness.shape == (40, 15)
+
+
+def test_workers_see_an_imported_module_as_it_is_in_memory(tmp_path, monkeypatch):
+    text = "import types\nA, B = 1, types.SimpleNamespace(c=[1])\nFILE = None\n"
+    text += "def score(genome, rng):\n    import other\n"
+    text += "    return A + B.c[0] + other.D + (FILE == 0)\n"
+    (tmp_path / "mine.py").write_text(text)
+    (tmp_path / "other.py").write_text("D = 1")
+    monkeypatch.syspath_prepend(tmp_path)
+    mine, other = map(importlib.import_module, ("mine", "other"))
+    mine.A, mine.B.c[0], other.D, mine.FILE = 20, 300, 4000, sys.stdin
+    problem, genome = Problem(GENES, mine.score), dict.fromkeys(GENES, 1)
+    assert evaluate(problem, genome, seeds=1, workers=1).item() == 4320
+    (tmp_path / "mine.py").write_text(text.replace("A + B", "-A + B"))
+    with pytest.raises(InputError, match=r"score in .*mine.py has been edited"):
+        evaluate(problem, genome, seeds=1, workers=1)

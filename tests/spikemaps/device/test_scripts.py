@@ -110,3 +110,24 @@ print(cells.seen[0], cells.v[0].round(6), monitor.v.shape)
 """
     )
     assert done.stdout == "1.0 (2, 20)\n2.0 (2, 30)\n3.0 6.0 (2, 20)\n", done.stderr
+
+
+@pytest.mark.posix
+def test_forked_workers_of_a_standalone_script_draw_their_own_numbers_unless_seeded(run):
+    done = run(
+        """import multiprocessing
+set_device("cpp_standalone")
+def work(_):
+    cells, reach = NeuronGroup(50, "dz/dt = xi / sqrt(ms) : 1\\ny : 1", method="euler"), 0.5
+    cells.y = "rand()"
+    synapses = Synapses(cells, cells)
+    synapses.connect(p="reach")
+    run(1*ms)
+    return float(cells.z[0]), float(cells.y[0]), tuple(synapses.j[:]), np.random.rand()
+for number in (None, 1):
+    seed(number)
+    with multiprocessing.get_context("fork").Pool(1, maxtasksperchild=1) as pool:
+        print([len(set(each)) for each in zip(*pool.map(work, range(2), chunksize=1))])
+"""
+    )
+    assert done.stdout == "[2, 2, 2, 1]\n[1, 1, 1, 1]\n", done.stderr

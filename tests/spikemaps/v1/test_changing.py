@@ -12,7 +12,8 @@ from analysis.maps.sheet_figures import lateral_figure
 from analysis.report import Report
 from spikemaps import InputError, v1
 from spikemaps.aligned import CACHE_LINE
-from spikemaps.v1 import V1Settings, training
+from spikemaps.settings import suggest
+from spikemaps.v1 import V1Settings, sections, training
 from spikemaps.v1.aftereffect import tilt_aftereffect
 from spikemaps.v1.checkpoint import digest
 from spikemaps.v1.tuning import size_tuning
@@ -197,3 +198,26 @@ def test_dead_units_are_dark_among_lateral_weights():
     figure = lateral_figure(np.array([[0, np.nan]] * 2), {(0, 0): np.ones((2, 2))})
     *colour, opacity = figure.axes[0].images[0].get_array()[0, 1]
     assert max(colour) < 0.5 < opacity
+
+
+def test_a_closed_eye_shows_in_the_report():
+    model = v1.build(v1.V1Settings(density=12, input={"eyes": 2}))
+    model.lgn.lesion(True, eye=0)
+    model.sheet.thresholds = 100
+    units = [(6, 6)]
+    weights, responses, *_, parts = sections.sheet_sections(model, v1.measure_maps(model), units)
+    titles = [axes.get_title() for axes in weights.content[0].figure.axes]
+    assert titles[:2] == ["afferent, left eye, ON − OFF", "afferent, right eye, ON − OFF"]
+    assert np.ptp(responses.content[0].figure.axes[1].images[0].get_array()) > 0
+    assert [row[2] for row in parts.content[0].rows[:2]] == [model.lgn.grid.side**2, 0]
+    assert "even at full contrast" in sections.tuning_section(model, units).content[0].caption
+    with pytest.raises(InputError, match="from 0 to 1"):
+        v1.tuning_curves(model, [20, 100])
+
+
+def test_a_misplaced_or_misspelt_setting_gets_its_place():
+    with pytest.raises(InputError, match=r"belongs under input, as in input=\{'eyes': ...\}"):
+        v1.V1Settings.resolve({"eyes": 2})
+    assert "'afferent_A_plus'" in suggest(
+        "afferent_Aplus", ["afferent_tau_plus", "afferent_A_plus"]
+    )
