@@ -22,6 +22,7 @@ MODULES = (
     *("poissoninput", "stateupdaters"),
 )
 LEFT_OUT = {
+    "test_conditional_gc_collect": "It counts garbage collections, which would slow short runs.",
     "test_multiple_stateless_function_calls": "The refusal is an InputError here, with its text.",
     "test_no_code": "It counts code objects, of which the device makes none.",
     "test_ufunc_at_vectorisation": "It reads the log of the NumPy target's code generator.",
