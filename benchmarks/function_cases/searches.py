@@ -1,4 +1,4 @@
-"""Searches and their results. Times include starting one worker, and writing any report."""
+"""Searches and their results. Times include one worker, and any report."""
 
 import shutil
 from functools import partial

@@ -38,7 +38,7 @@ def with_python(network):
     network.remove(watcher)
 
 
-@case("The device: 4000 cells, 100 runs of 1 ms", lambda n: [n.run(1 * ms) for _ in range(100)])
+@case("The device: 4000 cells, 20 runs of 1 ms", lambda n: [n.run(1 * ms) for _ in range(20)])
 @case("The device: 20 trials of 5 ms, with restore", trials)
 @case("The device: 0.1 s, with Python in each step", with_python)
 def on_device(use, scale):
