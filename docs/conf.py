@@ -39,14 +39,25 @@ HANDED = r"\.(Development|Grid|LGN|MapStatistics|Pinwheels|Projection|Sheet|Simu
 numpydoc_validation_exclude = {HANDED, r"Settings$", r"\.Result$"}
 
 
-def hide_constructor(_app, _kind, name, *_):
-    return ("", None) if re.search(HANDED, name) else None
+# Python's own signatures of these would fill a screen, or show how a subclass is chosen.
+SIGNATURES = {
+    "Equations": "(**parts)",
+    "MSTdResult": "(path, model=None)",
+    "Result": "(path)",
+    "V1Settings": "(**settings)",
+}
+# The names of these defaults would mean nothing to a reader.
+DEFAULTS = {"FIRST": "'v1'", "_WHOLE": "...", "_EQUATIONS": "Equations()"}
 
 
-def spell_defaults(_app, _kind, _name, _object, _options, signature, returned):
-    """Two defaults are constants whose names would mean nothing to a reader."""
-    spelled = signature and signature.replace("=FIRST", "='v1'").replace("=_WHOLE", "=...")
-    return None if spelled == signature else (spelled, returned)
+def plain_signature(_app, _kind, name, _object, _options, signature, returned):
+    if re.search(HANDED, name):
+        return "", None
+    plain = signature and re.sub(
+        r"(?<==)\w+", lambda word: DEFAULTS.get(word[0], word[0]), signature
+    )
+    plain = SIGNATURES.get(name.rpartition(".")[2], plain)
+    return None if plain == signature else (plain, returned)
 
 
 def list_settings(_app, kind, _name, model, _options, lines):
@@ -65,8 +76,7 @@ def mark_cells(_app, page, _name):
             cell["classes"] += ["sentence" if length > 60 else "phrase" if length > 14 else "short"]
         if any("sentence" in cell["classes"] for row in rows for cell in row[1:]):
             table["classes"] += ["prose"]
-            if len(header) > 2:
-                name_columns(header, rows)
+            name_columns(header, rows)
 
 
 def name_columns(header, rows):
@@ -78,6 +88,5 @@ def name_columns(header, rows):
 
 def setup(app):
     app.connect("doctree-resolved", mark_cells)
-    app.connect("autodoc-process-signature", hide_constructor)
-    app.connect("autodoc-process-signature", spell_defaults)
+    app.connect("autodoc-process-signature", plain_signature)
     app.connect("autodoc-process-docstring", list_settings, priority=600)

@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -12,6 +13,14 @@ settings.load_profile("seeded")
 def pytest_runtest_setup(item):
     if os.name != "posix" and item.get_closest_marker("posix"):
         pytest.skip("needs POSIX")
+    # Brian2 collects garbage before every run, which would otherwise scan all imported modules.
+    gc.collect()
+    gc.freeze()
+
+
+def pytest_pyfunc_call():
+    """With this variable, which differs for each test, workers could not share their template."""
+    os.environ.pop("PYTEST_CURRENT_TEST", None)
 
 
 @pytest.fixture(scope="session")

@@ -207,7 +207,11 @@ class Change(Settings):
 
 
 class V1Settings(Settings):
-    """Everything that decides a run's result."""
+    """Everything that decides a run's result.
+
+    Besides the keys below, it takes each table of the map settings as a dict, as in
+    ``V1Settings(model="gcal", input={"eyes": 2})``.
+    """
 
     model: Literal["gcal", "lissom", "spiking", "stdp", "l", "al", "gcl"] = Field(
         default="gcal", description="The model to grow. l, al and gcl are reduced forms of GCAL"
