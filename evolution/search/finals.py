@@ -44,7 +44,8 @@ def choose_winner(
     if len(settings.objective_names) > 1:
         files[FRONT] = _front(problem, [finalists[n] for n in eligible[front]], means[front])
     warnings = _timeout_warnings(history) + _flat_warnings(history)
-    warnings += _bound_warnings(problem, winner)
+    if problem.has_open_bounds:
+        warnings += _bound_warnings(problem, winner)
     if problem.simulates:
         checks["fine_step"] = tuple(only for [only] in scorer.in_time(FINE_RETRAININGS, [winner]))
         fine = _counted(problem, checks["fine_step"])
@@ -117,15 +118,17 @@ def _flat_warnings(history: History) -> list[str]:
 
 def _bound_warnings(problem: AbstractProblem, winner: Genome) -> list[str]:
     """A bound of 0 is taken for a true limit."""
-    genes = problem.settings.genes
+    genes, warnings = problem.settings.genes, []
     space = GenomeSpace(genes)
-    return [
-        f"The winner's {name} lies at its bound of {f'{bound:g} {genes[name].unit_label}'.strip()},"
-        " so a better value may lie beyond. Widen that range if the model allows it."
-        for name, share in zip(space.names, space.point(winner), strict=True)
-        for bound, distance in ((genes[name].low, share), (genes[name].high, 1 - share))
-        if problem.has_open_bounds and bound and distance < _MARGIN
-    ]
+    for name, share in zip(space.names, space.point(winner), strict=True):
+        bound = genes[name].low if share < 0.5 else genes[name].high
+        if bound and min(share, 1 - share) < _MARGIN:
+            value = f"{bound:g} {genes[name].unit_label}".strip()
+            warnings.append(
+                f"The winner's {name} lies at its bound of {value}, so a better value may lie"
+                " beyond. Widen that range if the model allows it."
+            )
+    return warnings
 
 
 def _fine_step_warnings(

@@ -7,7 +7,7 @@ import inspect
 import sys
 import sysconfig
 from argparse import Namespace
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from numbers import Number
 from pathlib import Path
 from types import CodeType, FunctionType, MethodType, ModuleType, SimpleNamespace
@@ -87,16 +87,24 @@ def _is_table(value: Any) -> bool:
     return isinstance(table, np.ndarray) and table.dtype != object
 
 
-def module_data(functions: Iterable[FunctionType]) -> dict[tuple[str, str], Any]:
-    """The data that `functions` name in the user's imported modules, by module and name."""
-    return {
-        (module.__name__, name): vars(module)[name]
-        for function in functions
-        for module in (sys.modules.get(function.__module__), *_modules_named(function))
-        if module and module.__name__ != "__main__" and getattr(module, "__file__", None)
-        for name in _names(function)
-        if name in vars(module) and _is_data(vars(module)[name], set())
-    }
+def named_data(functions: Sequence[FunctionType]) -> list[tuple[str | type, str, Any]]:
+    """The data that `functions` name in the user's imported modules and classes.
+
+    Each comes with its name, after its class or the name of its module.
+    """
+    names = sorted({name for function in functions for name in _names(function)})
+    around = [value for function in functions for value in _around(function).values()]
+    homes = [sys.modules.get(function.__module__) for function in functions]
+    modules = {m for f in functions for m in _modules_named(f)}.union(filter(None, homes))
+    modules = {m for m in modules if m.__name__ != "__main__" and getattr(m, "__file__", None)}
+    members = [vars(module).get(name) for module in modules for name in names]
+    classes = {kind for kind in (*around, *members) if isinstance(kind, type) and _is_users(kind)}
+    return [
+        (owner if isinstance(owner, type) else owner.__name__, name, vars(owner)[name])
+        for owner in (*modules, *classes)
+        for name in names
+        if name in vars(owner) and _is_data(vars(owner)[name], set())
+    ]
 
 
 def _is_data(value: Any, seen: set[int]) -> bool:
@@ -125,8 +133,16 @@ def _around(function: FunctionType) -> dict[str, Any]:
 def _modules_named(function: FunctionType) -> list[ModuleType]:
     """The user's modules that a function reads from outside, or imports itself."""
     imported = [sys.modules.get(step.argval) for step in _steps(function, "IMPORT_NAME")]
-    named = [*_around(function).values(), *imported]
-    return [module for module in named if isinstance(module, ModuleType) and _is_users(module)]
+    waiting, modules = [*_around(function).values(), *imported], []
+    while waiting:
+        if (
+            isinstance(each := waiting.pop(0), ModuleType)
+            and _is_users(each)
+            and each not in modules
+        ):
+            modules.append(each)
+            waiting += map(vars(each).get, _names(function))  # as in package.module.value
+    return modules
 
 
 def _steps(function: FunctionType, *kinds: str) -> list[dis.Instruction]:

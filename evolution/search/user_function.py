@@ -1,11 +1,11 @@
 """A user's function, made fit to travel to workers and to be recognised later."""
 
-import importlib
 import inspect
 import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from numbers import Number
 from types import FunctionType
 from typing import Any
@@ -53,16 +53,16 @@ class UserFunction:
             for name, value in user.__globals__.items()
             if name in words and _is_constant(name, value)
         }
-        self._data = user_code.module_data(self._users)
+        self._data = user_code.named_data(self._users)
         self._code = [user_code.digest_of(user.__code__) for user in self._users]
         uses_brian = any(isinstance(part, bytes) and b"brian2" in part for part in parts)
         self._brian = _brian_settings() if uses_brian else None
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        for (module, name), value in self._data.items():
+        for owner, name, value in self._data:
             with suppress(ImportError):  # its functions then came with their own copies
-                setattr(importlib.import_module(module), name, value)
+                setattr(import_module(owner) if isinstance(owner, str) else owner, name, value)
         for user, code in zip(self._users, self._code, strict=True):
             if user_code.digest_of(user.__code__) != code:
                 raise InputError(

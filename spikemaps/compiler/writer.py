@@ -104,7 +104,7 @@ class Writer:
         for clock in self._clocks:
             listed = clock.times and f"{self.use(clock.times)}[{clock.tick}]"
             self.line(f"{clock.t} = {listed or f'{clock.tick} * {clock.t}_dt'}")
-        leaders = self.leading_clocks
+        leaders = self._leaders
         now = f"min({', '.join(c.t for c in leaders)})" if len(leaders) > 1 else leaders[0].t
         shortest = next((clock for clock in self._clocks if clock.fastest), leaders[0])
         for clock in (clock for clock in self._clocks if not clock.every_step):
@@ -115,9 +115,16 @@ class Writer:
                 self.line(f"{self.is_due(clock)} = {clock.t} - {now} < 1e-4 * {shortest.t}_dt")
 
     @property
-    def leading_clocks(self) -> list[Clock]:
+    def _leaders(self) -> list[Clock]:
         """Those of which at least one is due in every step."""
         return [clock for clock in self._clocks if clock.every_step] or [*self._clocks]
+
+    def note_end(self, last_tick: Callable[[Clock], str]) -> None:
+        """Set `finished` once no leading clock has a step left."""
+        running = (
+            f"({self.is_due(c) or True} & ({c.tick} < {last_tick(c)}))" for c in self._leaders
+        )
+        self.line(f"finished = not ({' | '.join(running)})")
 
     def is_due(self, clock: Clock) -> str | None:
         """The name of that condition, unless it always holds."""

@@ -5,6 +5,7 @@ import importlib
 import os
 import subprocess
 import sys
+import textwrap
 import time
 
 import numpy as np
@@ -346,16 +347,23 @@ def test_a_result_stays_with_its_folder(found, tmp_path, monkeypatch):
 
 
 def test_workers_see_an_imported_module_as_it_is_in_memory(tmp_path, monkeypatch):
-    text = "import types\nA, B = 1, types.SimpleNamespace(c=[1])\nFILE = None\n"
-    text += "def score(genome, rng):\n    import other\n"
-    text += "    return A + B.c[0] + other.D + (FILE == 0)\n"
+    text = textwrap.dedent("""
+        import types
+        A, B, FILE = 1, types.SimpleNamespace(c=[1]), None
+        class Limits:
+            top = 1
+        def score(genome, rng):
+            import bundle.inner
+            return A + B.c[0] + bundle.inner.D + Limits.top + (FILE == 0)
+    """)
     (tmp_path / "mine.py").write_text(text)
-    (tmp_path / "other.py").write_text("D = 1")
+    (tmp_path / "bundle").mkdir()
+    (tmp_path / "bundle/inner.py").write_text("D = 1")
     monkeypatch.syspath_prepend(tmp_path)
-    mine, other = map(importlib.import_module, ("mine", "other"))
-    mine.A, mine.B.c[0], other.D, mine.FILE = 20, 300, 4000, sys.stdin
+    mine, inner = map(importlib.import_module, ("mine", "bundle.inner"))
+    mine.A, mine.B.c[0], inner.D, mine.Limits.top, mine.FILE = 20, 300, 4000, 50000, sys.stdin
     problem, genome = Problem(GENES, mine.score), dict.fromkeys(GENES, 1)
-    assert evaluate(problem, genome, seeds=1, workers=1).item() == 4320
+    assert evaluate(problem, genome, seeds=1, workers=1).item() == 54320
     (tmp_path / "mine.py").write_text(text.replace("A + B", "-A + B"))
     with pytest.raises(InputError, match=r"score in .*mine.py has been edited"):
         evaluate(problem, genome, seeds=1, workers=1)

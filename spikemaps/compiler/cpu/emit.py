@@ -133,9 +133,7 @@ class _Emitter:
     def _step(self) -> None:
         out, program = self.out, self._program
         out.read_clocks()
-        leaders = out.leading_clocks
-        running = (f"({out.is_due(c) or True} & ({c.tick} < {c.ticks.name}[1]))" for c in leaders)
-        out.line(f"finished = not ({' | '.join(running)})")
+        out.note_end(lambda clock: f"{clock.ticks.name}[1]")
         with out.block("if finished"):
             out.line("break")
         self._schedule()

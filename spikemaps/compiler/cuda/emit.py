@@ -93,10 +93,7 @@ class Emitter:
     def _step(self, operations: list[ir.Operation]) -> None:
         out = self.out
         out.read_clocks(by_ticks=True)  # most cards are 64 times as slow in float64
-        running = (
-            f"({out.is_due(c) or True} & ({c.tick} < {out.ticks(c)}))" for c in out.leading_clocks
-        )
-        out.line(f"finished = not ({' | '.join(running)})")
+        out.note_end(out.ticks)
         with out.block("if finished or pausing"):
             out.line("break")
         out.schedule(operations, self._operation, self._barriers.apart)
