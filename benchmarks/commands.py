@@ -4,7 +4,7 @@
 
 Runs the commands that hold any WORD, or all, which takes about an hour on two cores of an AMD
 Zen 5. Times are wall time with imports and reports, and memory is the peak over all processes. Cold
-means that no compiled code is cached.
+means that no compiled code is cached. The command for GeNN needs the genn extra.
 """
 
 import os
