@@ -99,9 +99,10 @@ def named_data(functions: Sequence[FunctionType]) -> list[tuple[str | type, str,
     modules = {m for m in modules if m.__name__ != "__main__" and getattr(m, "__file__", None)}
     members = [vars(module).get(name) for module in modules for name in names]
     classes = {kind for kind in (*around, *members) if isinstance(kind, type) and _is_users(kind)}
+    owners: list[ModuleType | type] = [*modules, *classes]
     return [
         (owner if isinstance(owner, type) else owner.__name__, name, vars(owner)[name])
-        for owner in (*modules, *classes)
+        for owner in owners
         for name in names
         if name in vars(owner) and _is_data(vars(owner)[name], set())
     ]

@@ -119,7 +119,7 @@ class Writer:
         """Those of which at least one is due in every step."""
         return [clock for clock in self._clocks if clock.every_step] or [*self._clocks]
 
-    def note_end(self, last_tick: Callable[[Clock], str]) -> None:
+    def note_end(self, last_tick: Callable[[Clock], str | int]) -> None:
         """Set `finished` once no leading clock has a step left."""
         running = (
             f"({self.is_due(c) or True} & ({c.tick} < {last_tick(c)}))" for c in self._leaders
