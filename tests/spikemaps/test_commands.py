@@ -93,7 +93,7 @@ def test_codegen_names_a_model_that_it_cannot_use(tmp_path, model, complaint):
 
 def test_codegen_overwrites_nothing(tmp_path):
     (tmp_path / "kernel.py").touch()
-    with pytest.raises(InputError, match="no empty folder"):
+    with pytest.raises(InputError, match="not an empty folder"):
         generate_code("cuda", tmp_path)
 
 

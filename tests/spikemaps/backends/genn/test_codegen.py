@@ -98,7 +98,7 @@ for name in "ab":
 
 def test_a_folder_with_files_is_left_alone(awkward, tmp_path):
     (tmp_path / "main.cpp").write_text("mine")
-    with pytest.raises(InputError, match="no empty folder"):
+    with pytest.raises(InputError, match="not an empty folder"):
         write_sources(awkward, 60 * ms, tmp_path)
     assert (tmp_path / "main.cpp").read_text() == "mine"
 
