@@ -18,11 +18,6 @@ def pytest_runtest_setup(item):
     gc.freeze()
 
 
-def pytest_pyfunc_call():
-    """With this variable, which differs for each test, workers could not share their template."""
-    os.environ.pop("PYTEST_CURRENT_TEST", None)
-
-
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of other simulators' outputs and of sample files."""

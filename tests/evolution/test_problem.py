@@ -356,14 +356,14 @@ def test_workers_see_an_imported_module_as_it_is_in_memory(tmp_path, monkeypatch
             import bundle.inner
             return A + B.c[0] + bundle.inner.D + Limits.top + (FILE == 0)
     """)
-    (tmp_path / "mine.py").write_text(text)
+    (tmp_path / "in_memory.py").write_text(text)
     (tmp_path / "bundle").mkdir()
     (tmp_path / "bundle/inner.py").write_text("D = 1")
     monkeypatch.syspath_prepend(tmp_path)
-    mine, inner = map(importlib.import_module, ("mine", "bundle.inner"))
+    mine, inner = map(importlib.import_module, ("in_memory", "bundle.inner"))
     mine.A, mine.B.c[0], inner.D, mine.Limits.top, mine.FILE = 20, 300, 4000, 50000, sys.stdin
     problem, genome = Problem(GENES, mine.score), dict.fromkeys(GENES, 1)
     assert evaluate(problem, genome, seeds=1, workers=1).item() == 54320
-    (tmp_path / "mine.py").write_text(text.replace("A + B", "-A + B"))
-    with pytest.raises(InputError, match=r"score in .*mine.py has been edited"):
+    (tmp_path / "in_memory.py").write_text(text.replace("A + B", "-A + B"))
+    with pytest.raises(InputError, match=r"score in .*in_memory.py has been edited"):
         evaluate(problem, genome, seeds=1, workers=1)
