@@ -134,15 +134,12 @@ def _around(function: FunctionType) -> dict[str, Any]:
 def _modules_named(function: FunctionType) -> list[ModuleType]:
     """The user's modules that a function reads from outside, or imports itself."""
     imported = [sys.modules.get(step.argval) for step in _steps(function, "IMPORT_NAME")]
-    waiting, modules = [*_around(function).values(), *imported], []
+    waiting, modules, names = [*_around(function).values(), *imported], [], _names(function)
     while waiting:
-        if (
-            isinstance(each := waiting.pop(0), ModuleType)
-            and _is_users(each)
-            and each not in modules
-        ):
+        each = waiting.pop(0)
+        if isinstance(each, ModuleType) and _is_users(each) and each not in modules:
             modules.append(each)
-            waiting += map(vars(each).get, _names(function))  # as in package.module.value
+            waiting += map(vars(each).get, names)  # as in package.module.value
     return modules
 
 

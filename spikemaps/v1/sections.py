@@ -172,8 +172,11 @@ def _parts(model: SheetModel) -> Section:
         [name, f"{each.side}×{each.side}", np.sum(~each.alive), "on" if each.homeostasis else "off"]
         for name, each in model.sheets.items()
     ]
-    side, eyes = model.lgn.grid.side, zip(_EYES[len(model.lgn.alive)], model.lgn.alive, strict=True)
-    sheets[:0] = [[f"lgn{eye}", f"{side}×{side}", np.sum(~alive), None] for eye, alive in eyes]
+    side, eyes = model.lgn.grid.side, _EYES[model.settings.input.eyes]
+    lgn = [
+        [f"lgn{eye}", f"{side}×{side}", np.sum(~alive), None]
+        for eye, alive in zip(eyes, model.lgn.alive, strict=True)
+    ]
     projections = [
         [
             *(name, f"{p.source} → {p.target}", float(p.radius)),
@@ -185,7 +188,7 @@ def _parts(model: SheetModel) -> Section:
     return Section(
         "Parts",
         [
-            Table(["Sheet", "Units", "Lesioned", "Homeostasis"], sheets),
+            Table(["Sheet", "Units", "Lesioned", "Homeostasis"], [*lgn, *sheets]),
             Table(
                 ["Projection", "Joins", "Radius", "Strength", "Learning rate"],
                 projections,
